@@ -1,0 +1,1 @@
+"""Provably optimal Bayesian network structure learning: Para-OS on Dask and Zarr."""

@@ -1,0 +1,1 @@
+"""Tables and prior knowledge: read, checked and encoded."""

@@ -1,0 +1,1 @@
+"""The combinatorics of the paper: subsets, their indices and their owners."""

@@ -1,0 +1,1 @@
+"""The learned network and what can be made from it."""

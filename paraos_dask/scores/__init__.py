@@ -1,0 +1,1 @@
+"""Local scores, each with its kernel and its bound."""

@@ -16,4 +16,6 @@ class Constraints:
     required: tuple[int, ...]
     max_parents: tuple[int, ...]
     log_prior: np.ndarray  # float64 [parent, child], added to the score for each edge present
-    observed: tuple[np.ndarray | None, ...]  # per variable, a bool per row: not set by intervention; None: all
+    observed: tuple[
+        np.ndarray | None, ...
+    ]  # per variable, a bool per row: not set by intervention; None: all

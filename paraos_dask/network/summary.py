@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from ..data.names import counted
+
 if TYPE_CHECKING:
     from .result import Network
 
@@ -19,10 +21,6 @@ def display_width(text: str) -> int:
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def table(rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
     """Rows of cells as lines of aligned columns."""
     cells = [[printable(cell) for cell in row] for row in rows]
@@ -32,21 +30,11 @@ def table(rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
         yield "  ".join(padded).rstrip()
 
 
-def verdict(network: "Network") -> str:
-    """The score, and what is known about its distance from the optimum."""
-    score = f"Score {network.score:.4f} ({network.score_name})"
-    if network.optimal:
-        return f"{score}, proven optimal"
-    if network.bound is None:
-        return f"{score}, not proven optimal, and no bound is known"
-    return f"{score}, not proven optimal: no network beats {network.bound:.4f}, a gap of {network.gap:.4f}"
-
-
 def summarise(network: "Network") -> str:
     sizes = [counted(len(network.variables), "variable"), counted(len(network.edges), "edge")]
     if network.rows:
         sizes.append(counted(network.rows, "row"))
-    loose = set(network.cpdag.undirected if network.score_equivalent else ())
+    loose = set(network.undirected)
     rows = [("Variable", "Type", "Parents")]
     for child, parents in network.parents.items():
         levels = network.levels[child]
@@ -58,7 +46,7 @@ def summarise(network: "Network") -> str:
     if loose:
         remarks.append("(~) The direction is arbitrary: an equally good network has this edge reversed.")
     remarks += [f"Note: {note}" for note in network.notes]
-    lines = [", ".join(sizes), verdict(network), "", *table(rows if network.rows else (r[::2] for r in rows))]
+    lines = [", ".join(sizes), network.caption, "", *table(rows if network.rows else (r[::2] for r in rows))]
     if remarks:
         lines += ["", *(_wrap(line) for remark in remarks for line in remark.split("\n"))]
     return "\n".join(lines)

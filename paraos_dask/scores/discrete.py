@@ -1,0 +1,228 @@
+"""BDeu, K2, BIC, AIC, qNML and fNML on discrete columns. `cells` gives their formulae."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..data.problem import Problem
+from ..jit import kernel
+from .cells import BDEU, LEVEL_BITS, PENALISED, QNML, ROW_BITS, SLOTS, TABULATED, Cells, Rows, Terms
+from .counting import walk_cells
+from .scorer import Scorer
+
+MAX_ROWS = 1 << ROW_BITS - 1
+_FORMS = {"bdeu": BDEU, "k2": TABULATED, "fnml": TABULATED, "bic": PENALISED, "aic": PENALISED, "qnml": QNML}
+_BDEU_SPAN = 256
+_MOST_LANES = 1024
+_RANKING_ROWS = 4096
+
+
+def parameter_cost(score: str, rows: int) -> float:
+    """The w of BIC or AIC."""
+    return 0.5 * math.log(max(rows, 1)) if score == "bic" else 1.0
+
+
+def _log_rising(start: float, length: int) -> np.ndarray:
+    """ln (start)_n for each n up to `length`."""
+    return np.concatenate([[0.0], np.cumsum(np.log(start + np.arange(length)), dtype=np.longdouble)]).astype(float)
+
+
+def _regrets(rows: int, levels: int) -> np.ndarray:
+    """ln C(n, levels) for each n up to `rows`, by the recurrence of Kontkanen and Myllymäki (2007)."""
+    n = np.arange(1, rows + 1.0)
+    # C(n, 2) is 1 plus Ramanujan's Q(n), whose expansion is exact to rounding beyond the summed range.
+    root = np.sqrt(np.pi * n / 2)
+    ratio = 2 / 3 + root * (1 + 1 / (12 * n) + 1 / (288 * n**2)) - 4 / (135 * n) + 8 / (2835 * n**2)
+    small = n[:2048, None]
+    ratio[:2048] = 1 + np.cumprod(np.maximum(1 - np.arange(min(rows, 400)) / small, 0), axis=1).sum(axis=1)
+    total = np.zeros(rows)
+    for k in range(1, levels):
+        total += np.log(ratio)
+        ratio = 1 + n / (k * ratio)
+    return np.concatenate([[0.0], total])
+
+
+@kernel
+def _distinct_rows(codes: np.ndarray, columns: np.ndarray, levels: np.ndarray, most_lanes: int) -> tuple:
+    """The arrays of `Rows` and the first records, for the parents in `columns` and the child after them."""
+    rows, count = codes.shape[1], len(columns) - 1
+    order, spare = np.arange(rows), np.empty(rows, np.int64)
+    for position in range(count, -1, -1):
+        column = codes[columns[position]]
+        cursor = np.zeros(levels[position] + 1, np.int64)
+        for code in column:
+            cursor[code + 1] += 1
+        for level in range(levels[position]):
+            cursor[level + 1] += cursor[level]
+        for row in order:
+            spare[cursor[column[row]]] = row
+            cursor[column[row]] += 1
+        order, spare = spare, order
+
+    differs = np.full(rows, count + 1, np.int8)  # the first position at which a row leaves the one before
+    for position in range(count, -1, -1):
+        column = codes[columns[position]]
+        for i in range(rows):
+            differs[i] = position if i == 0 or column[order[i]] != column[order[i - 1]] else differs[i]
+    weights, distinct = np.zeros(rows, np.int32), 0
+    for i in range(rows):
+        if differs[i] <= count:
+            order[distinct], differs[distinct] = order[i], differs[i]
+            distinct += 1
+        weights[distinct - 1] += 1
+
+    first_lane = np.zeros(count + 1, np.int64)
+    for position in range(count):
+        first_lane[position + 1] = first_lane[position] + levels[position]
+    lanes = first_lane[count]
+    kept, classes = np.empty((count, distinct), np.uint16), np.empty((count, distinct), np.int32)
+    lane_bits = np.zeros((distinct, (lanes + 31) >> 5 if lanes <= most_lanes else 0), np.uint32)
+    first_row = np.zeros(lanes + 1, np.int64)
+    for position in range(count):
+        column, group = codes[columns[position]], 0
+        for i in range(distinct):
+            group += differs[i] <= position
+            kept[position, i], classes[position, i] = column[order[i]], group
+            lane = first_lane[position] + column[order[i]]
+            first_row[lane + 1] += 1
+            if lanes <= most_lanes:
+                lane_bits[i, lane >> 5] |= 1 << (lane & 31)
+        first_row[first_lane[position]] = 0
+        for lane in range(first_lane[position] + 1, first_lane[position + 1]):
+            first_row[lane] += first_row[lane - 1]
+    records = np.empty((count + 1, distinct + 1), np.int64)
+    for i in range(distinct):
+        records[0, i] = i << LEVEL_BITS | codes[columns[count], order[i]]
+    return kept, weights, classes, lane_bits, first_lane, first_row, records
+
+
+@kernel
+def _joint_entropies(codes: np.ndarray, x_log_x: np.ndarray) -> np.ndarray:
+    """H(u, v) for each pair of columns, with levels beyond 64 folded together."""
+    count, rows = codes.shape
+    entropies, counts = np.empty((count, count)), np.zeros(4096, np.int64)
+    for u in range(count):
+        for v in range(u + 1):
+            for row in range(rows):
+                counts[(codes[u, row] & 63) << 6 | codes[v, row] & 63] += 1
+            total = x_log_x[rows]
+            for row in range(rows):
+                pair = (codes[u, row] & 63) << 6 | codes[v, row] & 63
+                total -= x_log_x[counts[pair]]
+                counts[pair] = 0
+            entropies[u, v] = entropies[v, u] = total / rows
+    return entropies
+
+
+class DiscreteScorer(Scorer):
+    """Scores discrete children, which take discrete parents only."""
+
+    walk = staticmethod(walk_cells)
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        table = problem.table
+        if table.rows > MAX_ROWS:
+            raise ValueError(f"The table has {table.rows:,} rows; discrete scores take at most {MAX_ROWS:,}.")
+        self.name = str(problem.scoring.score)
+        self.levels = np.array([len(levels or ()) for levels in table.levels])
+        self.codes = np.zeros((len(table.names), table.rows), np.uint16)
+        for column in np.flatnonzero(self.levels):
+            self.codes[column] = table.columns[column]
+        counts = np.arange(table.rows + 1.0)
+        x_log_x = counts * np.log(np.maximum(counts, 1))
+        self.plain = _log_rising(1, table.rows) if self.name in ("bdeu", "k2") else x_log_x
+        self.information = self._information(self.codes)
+        sample = np.ascontiguousarray(self.codes[:, :: table.rows // _RANKING_ROWS + 1])
+        self.entropies = _joint_entropies(sample, x_log_x)
+        self._tables: dict[int, np.ndarray] = {}
+
+    def options(self, child: int, allowed: Sequence[int]) -> list[int]:
+        return [parent for parent in allowed if self.levels[parent]]
+
+    def rank(self, child: int, options: Sequence[int]) -> list[int]:
+        """Low positions should split few cells and say little about the child."""
+        import os
+        own = self.entropies.diagonal()
+        usefulness = own + float(os.environ.get("LAM", 2)) * (own + own[child] - self.entropies[child])
+        return sorted(options, key=usefulness.tolist().__getitem__)
+
+    def headroom(self, child: int, baseline: float) -> float:
+        return -baseline
+
+    def seconds_per_set(self) -> float:
+        return 5e-8 + 2e-9 * self.problem.table.rows
+
+    def state(self, child: int, parents: Sequence[int]) -> Cells:
+        codes = np.ascontiguousarray(self.observed(child, self.codes))
+        columns = np.array([*parents, child])
+        levels = self.levels[columns]
+        *arrays, records = _distinct_rows(codes, columns, levels, _MOST_LANES)
+        terms = self._terms(int(levels[-1]), codes.shape[1])
+        rows = Rows._make([*arrays, self._useless_from(child, columns[:-1], codes, terms)])
+        distinct, depths, most = records.shape[1] - 1, len(columns), int(levels.max())
+        lanes = 32 * rows.lane_bits.shape[1]
+        live, alone, cells = np.zeros((3, depths), np.int64)
+        live[0] = distinct
+        return Cells(
+            terms,
+            rows,
+            records,
+            live,
+            alone,
+            cells,
+            *np.empty((3, depths)),
+            moved=np.empty(distinct + most + 1, np.int64),
+            cursor=np.empty(most, np.int64),
+            latest=np.empty(terms.levels, np.int64),
+            level_counts=np.zeros(terms.levels, np.int64),
+            cell_counts=np.empty(distinct + 1, np.int64),
+            joint_counts=np.empty(distinct + 1, np.int64),
+            lane_counts=np.zeros((terms.levels, lanes), np.int32),
+            lane_tables=np.zeros(lanes, np.int32),
+            lane_alphas=np.empty(lanes),
+            lane_sums=np.zeros(lanes),
+            lane_seen=np.zeros(lanes, np.int32),
+        )  # type: ignore[misc]
+
+    def _terms(self, levels: int, rows: int) -> Terms:
+        form = _FORMS[self.name]
+        if form == BDEU:
+            setting, span = float(self.problem.scoring.ess), min(rows + 1, _BDEU_SPAN)
+            tables = np.empty(2 * span * SLOTS)
+        else:
+            setting, span = parameter_cost(self.name, rows), len(self.plain)
+            tables = self._fixed_tables(levels if form == TABULATED else 0)
+        entries = np.zeros(SLOTS + 1, np.int64)
+        return Terms(form, levels, rows, setting, span, tables, self.plain, np.zeros(SLOTS), entries, np.empty(SLOTS))
+
+    def _fixed_tables(self, levels: int) -> np.ndarray:
+        if levels not in self._tables:
+            rows, cell = len(self.plain) - 1, self.plain
+            if self.name == "k2":
+                cell = _log_rising(levels, rows)
+            elif self.name == "fnml":
+                cell = self.plain + _regrets(rows, levels)
+            self._tables[levels] = np.concatenate([self.plain, cell])
+        return self._tables[levels]
+
+    def _information(self, codes: np.ndarray) -> np.ndarray:
+        """N H(u) for each column, when `plain` is n ln n."""
+        return np.array([self.plain[len(column)] - self.plain[np.bincount(column)].sum() for column in codes])
+
+    def _useless_from(self, child: int, parents: np.ndarray, codes: np.ndarray, terms: Terms) -> np.ndarray:
+        """Parent u adds at most N H(u) to the likelihood, and q (1 - 1/r_u) w (r - 1) to the penalty.
+
+        From the q at which the second is larger, a set does better without u (de Campos et al. 2018).
+        """
+        constraints = self.problem.constraints
+        if terms.form != PENALISED:
+            return np.full(len(parents), np.inf)
+        information = self.information if constraints.observed[child] is None else self._information(codes)
+        worth = information[parents] + constraints.log_prior[parents, child] + 1e-6
+        cost = terms.setting * (terms.levels - 1) * (1 - 1 / self.levels[parents])
+        caps = worth / np.maximum(cost, 1e-100)
+        if required := constraints.required[child]:
+            caps[[required >> int(parent) & 1 == 1 for parent in parents]] = np.inf
+        return caps

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
+import networkx as nx
+import numpy as np
+import pandas as pd
+
+from ..data.names import listed
 from .equivalence import CPDAG, Edge
 
 
@@ -64,30 +68,28 @@ def _by_ends(graph: CPDAG) -> dict[frozenset[str], Edge]:
 
 
 def edges_of(other: Any, variables: Iterable[str]) -> tuple[Edge, ...]:
-    """The edges of a network, a networkx or pgmpy graph, a two-column table or a list of pairs, checked."""
-    if hasattr(other, "itertuples"):
-        pairs = (other[["from", "to"]] if {"from", "to"} <= set(other) else other).itertuples(index=False)
-    else:
-        pairs = getattr(other, "edges", other)
+    """The edges of a DAG that is given as a graph, a DataFrame or pairs, checked."""
+    pairs = _frame_edges(other) if isinstance(other, pd.DataFrame) else getattr(other, "edges", other)
     edges: dict[Edge, None] = {}
-    for pair in pairs:
-        if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
+    for pair in pairs if isinstance(pairs, Iterable) and not isinstance(pairs, str) else [pairs]:
+        if not isinstance(pair, tuple | list | np.ndarray) or len(pair) != 2:
             raise ValueError(f"Give the other network as (parent, child) pairs: {pair!r} is not one.")
         edges[str(pair[0]), str(pair[1])] = None
     if unknown := {name for edge in edges for name in edge} - set(variables):
         raise ValueError(
-            f"The other network has edges at {sorted(unknown)}, which this one lacks. "
+            f"The other network has edges at {listed(sorted(unknown))}, which this one lacks. "
             "Compare networks over the same variables."
         )
-    check_acyclic(edges)
+    if not nx.is_directed_acyclic_graph(graph := nx.DiGraph(list(edges))):
+        cycle = listed(edge[0] for edge in nx.find_cycle(graph))
+        raise ValueError(f"The edges form a cycle through {cycle}. Remove one of them.")
     return tuple(edges)
 
 
-def check_acyclic(edges: Iterable[Edge]) -> None:
-    sorter: TopologicalSorter[str] = TopologicalSorter()
-    for parent, child in edges:
-        sorter.add(child, parent)
-    try:
-        sorter.prepare()
-    except CycleError as error:
-        raise ValueError(f"The edges form a cycle, {' -> '.join(error.args[1])}. Remove one.") from None
+def _frame_edges(frame: pd.DataFrame) -> list[Any]:
+    """Read an adjacency matrix, an edge list that `save` wrote, or any table of two columns."""
+    if set(frame.columns) == set(frame.index) and frame.isin((0, 1)).to_numpy().all():
+        return [(parent, child) for child in frame for parent in frame.index[frame[child] == 1]]
+    if {"from", "to"} <= set(frame):
+        frame = frame[["from", "to"]][frame["to"].notna() & (frame["to"] != "")]
+    return list(frame.itertuples(index=False, name=None))

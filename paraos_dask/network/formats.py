@@ -5,8 +5,7 @@ import io
 import math
 import re
 import warnings
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from graphlib import TopologicalSorter
 from itertools import product
 
@@ -14,28 +13,28 @@ from ..data.names import listed
 from .parameters import Parameters, ProbabilityTable
 from .structure import Structure
 
+_DECODING = "Python's urllib.parse.unquote and R's URLdecode restore them."
+
 # What each format cannot hold in a name. A percent sign is included where it would read as an escape.
 _ESCAPE = r"%(?=[0-9A-Fa-f]{2})"
 _MODEL_STRING = rf"[\[\]|:\x00-\x1f]|{_ESCAPE}"
 _XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
-_BIF = r"[^\w.-]|t(?=able[-.eE\d])|d(?=efault[-.eE\d])|^(?=(?:table|default|variable|probability|property)$)."
-
-
-def _percent_encoded(name: str, reserved: str) -> str:
-    return re.sub(reserved, lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), name)
+_BIF = r"[^\w.-]|t(?=able[-.eE\d])|d(?=efault[-.eE\d])"  # before a number, readers take these for keywords
 
 
 def _encoded(names: Iterable[str], reserved: str) -> dict[str, str]:
-    return {name: _percent_encoded(name, reserved) for name in names}
+    """Each name with the `reserved` characters percent-encoded."""
+
+    def escape(match: re.Match[str]) -> str:
+        return "".join(f"%{byte:02X}" for byte in match[0].encode())
+
+    return {name: re.sub(reserved, escape, name) for name in names}
 
 
-def _warn_of_changes(form: str, *spellings: Mapping[str, str]) -> None:
-    if changed := {old: new for names in spellings for old, new in names.items() if old != new}:
-        warnings.warn(
-            f"{form} cannot hold {listed(changed)}, so they are written as {listed(changed.values())}. "
-            "Python's urllib.parse.unquote and R's URLdecode restore them.",
-            stacklevel=2,
-        )
+def _warn_of_changes(form: str, spellings: Mapping[str, str], remedy: str = _DECODING) -> None:
+    if changed := {old: new for old, new in spellings.items() if old != new}:
+        change = f"{form} cannot hold {listed(changed)}, so it has {listed(changed.values())} instead."
+        warnings.warn(f"{change} {remedy}", stacklevel=2)
 
 
 def model_string(structure: Structure) -> str:
@@ -108,19 +107,19 @@ def check_bif(levels: Iterable[tuple[str, ...] | None]) -> None:
 
 def bif(parameters: Mapping[str, Parameters]) -> str:
     tables = {name: fit for name, fit in parameters.items() if isinstance(fit, ProbabilityTable)}
-    folded = Counter(name.lower() for name in tables)  # pgmpy's reader ignores the case of variables
-    names = {v: _percent_encoded(v, _BIF if folded[v.lower()] == 1 else f"{_BIF}|[^a-z0-9]") for v in tables}
+    names = _identifiers(tables)
     labels = _encoded((level for table in tables.values() for level in table.levels), _BIF)
-    _warn_of_changes("BIF", names, labels)
+    _warn_of_changes("BIF", names, "The property called label holds each true name, percent-encoded.")
+    _warn_of_changes("BIF", labels)
 
     lines = ["network unknown {", "}"]
-    for name, table in tables.items():
-        states = ", ".join(labels[level] for level in table.levels)
+    for name, label in _encoded(tables, _BIF).items():
+        states = [labels[level] for level in tables[name].levels]
         lines += [
             f"variable {names[name]} {{",
-            f"  type discrete [ {len(table.levels)} ] {{ {states} }};",
-            "}",
+            f"  type discrete [ {len(states)} ] {{ {', '.join(states)} }};",
         ]
+        lines += ["}"] if names[name] == name else [f"  property label = {label} ;", "}"]
     for name, table in tables.items():
         rows = table.to_frame(unseen=True).to_numpy().tolist()
         given = f" | {', '.join(names[parent] for parent in table.parents)}" if table.parents else ""
@@ -130,3 +129,14 @@ def bif(parameters: Mapping[str, Parameters]) -> str:
             lines.append(f"  {start} {', '.join(map(repr, row))};")
         lines.append("}")
     return "\n".join([*lines, ""])
+
+
+def _identifiers(names: Collection[str]) -> dict[str, str]:
+    """Names as single words, for bnlearn's reader, that differ in more than case, for pgmpy's."""
+    words = {name: re.sub(r"\W|(?:(?<=table)|(?<=default))(?=[eE\d])", "_", name) for name in names}
+    taken: set[str] = set()
+    for name in sorted(names, key=lambda name: words[name] != name):
+        while words[name].lower() in taken:
+            words[name] += "_"
+        taken.add(words[name].lower())
+    return words

@@ -136,12 +136,15 @@ class Network(Structure):
         """Measure this network against a reference: SHD, precision and recall.
 
         Args:
-            other: A network, a networkx or pgmpy DAG, a table of two columns, or (parent, child) pairs.
+            other: A network, a CPDAG, a networkx or pgmpy DAG, an adjacency matrix, a table of two
+                columns, or (parent, child) pairs.
             equivalence: Compare equivalence classes, both under this network's prior knowledge, and not
                 DAGs. By default, do so when the score cannot tell equivalent networks apart.
         """
         from .comparison import compare, edges_of
 
+        if isinstance(other, CPDAG):
+            return compare(self.cpdag, other)
         variables, edges = tuple(self.parents), edges_of(other, self.parents)
         if self.score_equivalent if equivalence is None else equivalence:
             return compare(self.cpdag, equivalence_class(variables, edges, self.background))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from ..engine.solution import LevelReport
-from .comparison import edges_of
 from .equivalence import Background
 from .parameters import AdditiveModel, Curve, LinearModel, Parameters, ProbabilityTable, Regression
 from .result import Network
@@ -125,6 +124,8 @@ def load(path: str | os.PathLike[str]) -> Network:
 
 
 def _rebuild(record: dict[str, Any]) -> Network:
+    from .comparison import edges_of
+
     variables = record["variables"]
     edges = edges_of(record["edges"], variables)
     levels = {name: record["levels"][name] for name in variables}

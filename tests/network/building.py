@@ -10,7 +10,7 @@ from paraos_dask.engine.solution import LevelReport, Solution
 from paraos_dask.network.result import Network
 
 AWKWARD = ["0", "IL-6", "a:b", '"x"', "<b>", "=1+1", "変数", "$\\bad{$", "end\\", "[p|q]", "a, b", "&amp;"]
-AWKWARD += ["table1", "variable", "%41", "Aa", "aa", "two\nlines", "// c", "alone"]
+AWKWARD += ["table1", "variable", "%41", "Aa", "aa", "two\nlines", "// c", "table", "IL_6", "alone"]
 
 
 def build(frame, edges, score="bic", ess=1.0, outcome=None, **knowledge):

@@ -16,8 +16,6 @@ NOTHING_SET = ("", "-", "na", "none", "control", "obs", "observational")
 def observed_rows(interventions: Any, table: Table) -> tuple[np.ndarray | None, ...]:
     """For each variable, a bool per row of `table` that says it was not set there; None if it never was."""
     observed: list[np.ndarray | None] = [None] * len(table.names)
-    if interventions is None:
-        return tuple(observed)
     if isinstance(interventions, str):
         interventions = _from_column(interventions, table)
     if not isinstance(interventions, Mapping):

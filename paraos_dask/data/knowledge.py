@@ -1,19 +1,23 @@
 """What the user knows beforehand, checked for contradictions and turned into bit masks."""
 
+import os
+import tomllib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from graphlib import CycleError, TopologicalSorter
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .constraints import Constraints
-from .interventions import observed_rows
 from .names import as_texts, counted, listed, position
 from .table import Table
 
 Edges = Iterable[Sequence[Any]]
+
+FILE_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,16 +74,22 @@ def resolve(knowledge: Knowledge, table: Table) -> Constraints:
     limits = _limits(knowledge.max_parents, names)
     if any(required):
         _check_required(required, limits, names)
+    observed: tuple[np.ndarray | None, ...] = (None,) * len(names)
+    if knowledge.interventions is not None:
+        from .interventions import observed_rows  # it needs pandas, which is slow to import
+
+        observed = observed_rows(knowledge.interventions, table)
     return Constraints(
         allowed=tuple(allowed),
         required=tuple(required),
         max_parents=tuple(limits),
         log_prior=_log_prior(knowledge.edge_prior, names),
-        observed=observed_rows(knowledge.interventions, table),
+        observed=observed,
     )
 
 
 def _pairs(edges: Any, option: str) -> tuple[tuple[str, str], ...]:
+    """The (parent, child) names in a list of pairs, a networkx graph or a DataFrame of two columns."""
     if hasattr(edges, "is_directed"):
         edges = list(edges.to_directed().edges())
     elif hasattr(edges, "itertuples"):
@@ -189,4 +199,41 @@ def _log_prior(edge_prior: Any, names: Sequence[str]) -> np.ndarray:
         )
     elif edge_prior is not None:
         prior[~np.eye(len(names), dtype=bool)] = checked(edge_prior, "all edges")
+    return prior
+
+
+def read_knowledge(path: str | os.PathLike[str]) -> Knowledge:
+    """Read a file whose keys are the fields of Knowledge, as docs/prior-knowledge.md describes."""
+    name = repr(os.fspath(path))
+    try:
+        options = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise ValueError(f"{name} cannot be read: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise ValueError(f"{name} is not valid TOML in UTF-8: {error}") from None
+    keys = ("version", *(field.name for field in fields(Knowledge)), "allowed_undirected")
+    if unknown := [key for key in options if key not in keys]:
+        raise ValueError(f"{name} has unknown keys: {listed(unknown)}. The keys are {listed(keys, 20)}.")
+    if (version := options.pop("version", FILE_VERSION)) != FILE_VERSION:
+        raise ValueError(
+            f"{name} has version {version!r}, but this release reads {FILE_VERSION}. Upgrade paraos-dask."
+        )
+    if "allowed_undirected" in options:
+        pairs = _pairs(options.pop("allowed_undirected"), "allowed_undirected")
+        directed = _pairs(options.get("allowed", ()), "allowed")
+        options["allowed"] = [*directed, *pairs, *(pair[::-1] for pair in pairs)]
+    if isinstance(options.get("edge_prior"), list | dict):
+        options["edge_prior"] = _prior_from_triples(options["edge_prior"])
+    return Knowledge(**options)
+
+
+def _prior_from_triples(triples: Any) -> dict[tuple[str, str], Any]:
+    prior = {}
+    for triple in triples:
+        if not isinstance(triple, list) or len(triple) != 3:
+            raise ValueError(f'edge_prior takes a list such as [["A", "B", 1.5]], but holds {triple!r}.')
+        edge = str(triple[0]), str(triple[1])
+        if edge in prior:
+            raise ValueError(f"edge_prior has {edge[0]!r} -> {edge[1]!r} twice. Keep one.")
+        prior[edge] = triple[2]
     return prior

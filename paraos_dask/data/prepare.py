@@ -4,7 +4,7 @@ from typing import Any
 
 from .constraints import Constraints
 from .knowledge import Knowledge, resolve
-from .reading import Reading, read_table
+from .reading import Reading, is_constant, read_table
 from .table import Kind, Table
 
 
@@ -15,8 +15,7 @@ def prepare(data: Any, reading: Reading, knowledge: Knowledge, kind: Kind) -> tu
     constraints = resolve(knowledge, table)
     for edge in knowledge.required or ():
         for name in edge:
-            column = table.columns[table.names.index(name)]
-            if column.min() == column.max():
+            if is_constant(table.columns[table.names.index(name)]):
                 raise ValueError(
                     f"The edge {edge[0]!r} -> {edge[1]!r} is required, but {name!r} is constant, so it can "
                     "have no edges. Remove that edge."

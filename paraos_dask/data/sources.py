@@ -1,0 +1,148 @@
+"""From whatever the user passes as data to a RawTable."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from .delimited import read_delimited
+from .layout import find_layout, from_records, without_arities
+from .names import listed
+from .options import Reading
+from .raw import RawTable, spelled
+
+OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+EXCEL = (".xlsx", ".xlsm")
+PARQUET = (".parquet", ".pq")
+UNSUPPORTED = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zip", ".rds", ".rda", ".sav", ".dta")
+
+
+def load(data: Any, reading: Reading) -> RawTable:
+    """Read a path, an open text file, or a table in memory."""
+    if reading.thousands in (".", ",") and reading.decimal is None:
+        reading = replace(reading, decimal="," if reading.thousands == "." else ".")
+    is_path = isinstance(data, str | os.PathLike)
+    if not is_path and not isinstance(data, io.IOBase):
+        return _read_frame(data, reading)
+    name = repr(os.fspath(data)[:200]) if is_path else "The file"
+    try:
+        return _read_path(Path(data).expanduser(), reading) if is_path else _read_stream(data, reading)
+    except UnicodeError:
+        raise ValueError(
+            f"{name} is not {reading.encoding.removesuffix('-sig')} text. Save it as UTF-8, or pass its "
+            "encoding=, such as 'cp1252' for Excel's CSV or 'utf-16' for its Unicode text."
+        ) from None
+    except csv.Error as error:
+        raise ValueError(f"{name} cannot be read as a table: {error}. Look for an unclosed quote.") from None
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ValueError(f"{name} cannot be read: {cause}. Check the path and the file.") from None
+
+
+def _read_path(path: Path, reading: Reading) -> RawTable:
+    suffix = path.suffix.lower()
+    if suffix in UNSUPPORTED:
+        raise ValueError(f"{suffix} files cannot be read. Save the table as CSV, .xlsx or Parquet.")
+    if suffix in EXCEL:
+        return _read_excel(path, reading)
+    if suffix in PARQUET:
+        return _read_parquet(path, reading)
+    opener = OPENERS.get(suffix, open)
+    if not path.is_file():  # a pipe can be read only once
+        with opener(path, "rb") as file:
+            return _read_stream(file, reading)
+    _refuse(reading, "text files", "sheet")
+    raw = read_delimited(lambda: opener(path, "rt", encoding=reading.encoding), reading)
+    is_dat = (Path(path.stem).suffix if suffix in OPENERS else suffix).lower() == ".dat"
+    return without_arities(raw) if is_dat else raw
+
+
+def _read_stream(file: Any, reading: Reading) -> RawTable:
+    _refuse(reading, "text files", "sheet")
+    content = file.read()
+    data, encoding = (
+        (content.encode(), "utf-8-sig") if isinstance(content, str) else (content, reading.encoding)
+    )
+    return read_delimited(lambda: io.TextIOWrapper(io.BytesIO(data), encoding), reading)
+
+
+def _read_frame(data: Any, reading: Reading) -> RawTable:
+    from .frames import read_frame
+
+    _refuse(reading, "DataFrames, arrays or Parquet files", "sheet", "header", "separator")
+    raw = read_frame(data)
+    raw.decimal = reading.decimal or "."
+    return raw
+
+
+def _read_parquet(path: Path, reading: Reading) -> RawTable:
+    import pandas as pd
+
+    _need("pyarrow", "parquet")
+    try:
+        frame = pd.read_parquet(path)
+    except ValueError as error:
+        raise ValueError(f"{str(path)!r} is not a sound Parquet file: {error}") from None
+    return _read_frame(frame, reading)
+
+
+def _read_excel(path: Path, reading: Reading) -> RawTable:
+    _need("openpyxl", "excel")
+    _refuse(reading, "Excel files", "separator")
+    import openpyxl
+
+    def text(value: Any) -> str:
+        if isinstance(value, float):
+            return spelled(value, reading.decimal)
+        return "" if value is None else str(value)
+
+    try:
+        with path.open("rb") as file:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            rows = _sheet(book, reading.sheet).iter_rows(values_only=True)
+            grid = [[text(value) for value in row] for row in rows]
+    except (zipfile.BadZipFile, KeyError, SyntaxError):  # SyntaxError: broken XML
+        raise ValueError(f"{str(path)!r} is not a sound Excel workbook. Save it again as .xlsx.") from None
+    width = max(map(len, grid), default=0)
+    records = [
+        (line, cells + [""] * (width - len(cells)))
+        for line, cells in enumerate(grid, 1)
+        if "".join(cells).strip()
+    ]
+    raw = from_records(records, find_layout(records, reading.header))
+    raw.decimal = reading.decimal or "."
+    return raw
+
+
+def _sheet(book: Any, name: str | None) -> Any:
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    for sheet in sheets.values():
+        sheet.reset_dimensions()  # some programs record a size that would cut the table short
+    if name is not None:
+        if str(name) not in sheets:
+            raise ValueError(f"The workbook has no sheet {name!r}. Its sheets are {listed(sheets)}.")
+        return sheets[str(name)]
+    used = [title for title, sheet in sheets.items() if any(map(any, sheet.iter_rows(values_only=True)))]
+    if len(used) > 1:
+        raise ValueError(f"The workbook has several sheets: {listed(used)}. Choose one with sheet=.")
+    return sheets[used[0]] if used else book.worksheets[0]
+
+
+def _need(module: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise ValueError(f"Reading this file needs {module}: pip install 'paraos-dask[{extra}]'")
+
+
+def _refuse(reading: Reading, sources: str, *options: str) -> None:
+    for option in options:
+        if getattr(reading, option) is not None:
+            raise ValueError(f"{option}= does not apply to {sources}. Leave it out.")

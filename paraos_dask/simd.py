@@ -107,6 +107,18 @@ def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
 
 
 @intrinsic
+def sqrt(_: Any, vector: Any) -> Any:
+    """The square root of each lane."""
+    return vector(vector), lambda _, builder, __, values: _call(builder, "llvm.sqrt.v8f64", values)
+
+
+@intrinsic
+def log(_: Any, vector: Any) -> Any:
+    """The natural logarithm of each lane, at the cost of eight scalar ones."""
+    return vector(vector), lambda _, builder, __, values: _call(builder, "llvm.log.v8f64", values)
+
+
+@intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
     """The larger of each pair of lanes."""
 

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..data.names import listed
-from .equivalence import CPDAG, Edge
+from .equivalence import CPDAG
+from .structure import Edge
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.names import counted, position
-from .equivalence import Edge
-from .structure import Structure
+from .structure import Edge, Structure
 from .summary import table
 
 if TYPE_CHECKING:

@@ -7,10 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from ..data.problem import Problem
-
-Edge = tuple[str, str]
-
-SCORE_EQUIVALENT = frozenset({"aic", "bde", "bdeu", "bge", "bic", "qnml"})
+from .structure import Edge
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 from ..data.problem import Problem
 from ..engine.solution import LevelReport, Solution
-from .equivalence import CPDAG, SCORE_EQUIVALENT, Background, Edge, equivalence_class
-from .structure import Structure
+from .structure import Edge, Structure
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from .comparison import Comparison
+    from .equivalence import CPDAG, Background
     from .parameters import Parameters
     from .pictures.canvas import Picture
+
+SCORE_EQUIVALENT = frozenset({"aic", "bde", "bdeu", "bge", "bic", "qnml"})
 
 
 @dataclass(eq=False, repr=False)
@@ -99,13 +101,17 @@ class Network(Structure):
         return self.score_name in SCORE_EQUIVALENT
 
     @cached_property
-    def background(self) -> Background:
+    def background(self) -> "Background":
         """What prior knowledge and interventions say about directions."""
+        from .equivalence import Background
+
         return Background.of(self._learned_from("The equivalence class"))
 
     @cached_property
-    def cpdag(self) -> CPDAG:
+    def cpdag(self) -> "CPDAG":
         """The equivalence class, narrowed by the constraints, edge priors and interventions."""
+        from .equivalence import equivalence_class
+
         return equivalence_class(self.variables, self.edges, self.background)
 
     @property
@@ -142,6 +148,7 @@ class Network(Structure):
                 DAGs. By default, do so when the score cannot tell equivalent networks apart.
         """
         from .comparison import compare, edges_of
+        from .equivalence import CPDAG, equivalence_class
 
         if isinstance(other, CPDAG):
             return compare(self.cpdag, other)

@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any
 
 from ..extras import MissingExtraError
-from .equivalence import Edge
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
     from .pictures.canvas import Picture
+
+Edge = tuple[str, str]
 
 MOST_EDGES_INLINE = 250  # beyond this, a notebook shows the summary unless asked to draw
 

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
-from ..equivalence import Edge
+from ..structure import Edge
 from .canvas import ACCENT, MUTED, PAPER, Lettering, Picture, label
 from .layout import NODE_GAP, Layout, lay_out
 

@@ -63,14 +63,26 @@ class Column:
         numbers = self.numbers
         if numbers.dtype.kind == "f":
             numbers = numbers[~np.isnan(numbers)]
-        elif numbers.dtype.kind == "i" and numbers.min() >= 0 and numbers.max() <= len(numbers):
-            return np.flatnonzero(np.bincount(numbers))
-        return np.unique(numbers)
+        return np.flatnonzero(np.bincount(numbers)) if self._can_index else np.unique(numbers)
+
+    def ranks(self) -> np.ndarray:
+        """Each entry's place among the distinct numbers. NaN comes after the last."""
+        if not self._can_index:
+            return np.searchsorted(self.distinct, self.numbers)
+        return np.searchsorted(self.distinct, np.arange(self.distinct[-1] + 1)).astype(np.uint16)[
+            self.numbers
+        ]
+
+    @cached_property
+    def _can_index(self) -> bool:
+        numbers = self.numbers
+        return bool(numbers.dtype.kind == "i" and numbers.min() >= 0 and numbers.max() <= len(numbers))
 
     def take(self, kept: np.ndarray) -> "Column":
-        """Keep some rows. Unless they are declared, entries that no row uses any more go too."""
+        """Keep some rows, none of them missing. Entries that no row uses any more go, unless declared."""
         if self.codes is None or self.labels is None:
-            return Column(self.name, self.numbers[kept], self.absent[kept])
+            numbers = self.numbers[kept]
+            return Column(self.name, numbers, np.zeros(len(numbers), dtype=bool))
         codes = self.codes[kept]
         used = ~self.absent if self.declared else np.bincount(codes, minlength=len(self.labels)) > 0
         return replace(
@@ -112,7 +124,7 @@ def _markers(
     words = {labels[entry] for entry in np.flatnonzero(np.isnan(numbers))} - {""}
     found = words & MARKERS
     if words <= GAPS:
-        return words if found or (numbers > np.floor(numbers)).any() else set()
+        return words if found or not np.isnan(numbers).all() else set()
     if not found or (reading.missing == "level" and len(found) == 1 and "" not in labels):
         return set()  # a level of its own, whichever it means
     if len(words) < 2 * np.count_nonzero(~np.isnan(numbers)):

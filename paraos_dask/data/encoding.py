@@ -1,5 +1,7 @@
 """A column in the form that the scores take: float64 values, or uint16 codes and their levels."""
 
+import unicodedata
+
 import numpy as np
 
 from .columns import Column
@@ -12,6 +14,7 @@ from .table import MAX_LEVELS
 Encoded = tuple[np.ndarray, tuple[str, ...]]
 
 MISSING_LEVEL = "(missing)"
+TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\ufeff\u00ad")
 EXACT = 2.0**53  # float64 tells whole numbers apart up to here
 
 
@@ -29,7 +32,7 @@ def as_numbers(column: Column, raw: RawTable) -> np.ndarray:
             f"Column {column.name!r} must hold numbers, but has {cell!r} on {raw.place(row)}. {advice}"
         )
     _check_finite(column, raw)
-    return np.array(column.per_row(column.numbers), dtype=np.float64)
+    return np.array(column.per_row(column.numbers), dtype=np.float64)  # a copy, whatever the user does later
 
 
 def as_levels(column: Column, raw: RawTable, reading: Reading, verbatim: bool, notes: list[str]) -> Encoded:
@@ -41,7 +44,7 @@ def as_levels(column: Column, raw: RawTable, reading: Reading, verbatim: bool, n
         _check_finite(column, raw)
         _check_count(column.name, len(column.distinct))
         levels = [spelled(number) for number in (column.distinct + column.distinct.dtype.type(0)).tolist()]
-        entries = np.searchsorted(column.distinct, column.numbers)  # NaN sorts last
+        entries = column.ranks()
     else:
         _check_count(column.name, len(column.labels) - int(column.absent.sum()))
         labels = column.labels
@@ -122,17 +125,25 @@ def _worded_labels(
         notes.append(f"Merged levels of {column.name!r} that differ only in stray spaces or Unicode form.")
     spellings: dict[str, list[str]] = {}
     for word in sorted(words):
-        spellings.setdefault(word.casefold(), []).append(word)
+        spellings.setdefault(_folded(word), []).append(word)
     clash = next((group for group in spellings.values() if len(group) > 1), None)
     if clash is None or reading.case == "keep":
         return labels
     if reading.case == "error":
         raise ValueError(
-            f"Column {column.name!r} has levels that differ only in case: {listed(clash)}. Pass "
-            "case='keep' if they are different, as genotypes are, or case='fold' if they are the same."
+            f"Column {column.name!r} has levels that differ only in case or typography: {listed(clash)}. "
+            "Pass case='keep' if they are different, as genotypes are, or case='fold' if they are the same."
         )
-    notes.append(f"Merged levels of {column.name!r} that differ only in case, such as {listed(clash)}.")
-    return [spellings.get(label.casefold(), [""])[0] for label in labels]
+    notes.append(
+        f"Merged levels of {column.name!r} that differ only in case or typography, such as {listed(clash)}."
+    )
+    return [spellings.get(_folded(label), [""])[0] for label in labels]
+
+
+def _folded(word: str) -> str:
+    """The word without its case, full-width letters, curly quotes, doubled spaces or final full stop."""
+    plain = unicodedata.normalize("NFKC", word).casefold().translate(TYPOGRAPHY)
+    return " ".join(plain.split()).removesuffix(".")
 
 
 def _check_finite(column: Column, raw: RawTable) -> None:

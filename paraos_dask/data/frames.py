@@ -40,7 +40,7 @@ def series_cells(series: pd.Series) -> Cells:
         raise ValueError(
             f"Column {str(series.name)!r} holds lists or the like. Keep one value per cell, or drop it."
         ) from None
-    return _text(codes, values.tolist())
+    return _text(codes.astype(np.min_scalar_type(-len(values) - 1)), values.tolist())
 
 
 def _text(codes: np.ndarray, values: list[Any], declared: bool = False) -> Text:

@@ -101,8 +101,9 @@ def _check_inferable(column: Column, raw: RawTable, kind: Kind) -> None:
         words = [column.labels[entry] for entry in np.flatnonzero(column.words)]
         numbers = len(column.distinct)
         mistyped = numbers > len(words) and (numbers > FEW_LEVELS or column.fractions.any())
+        stray = numbers > 1 and rows >= MANY_LEVELS and column.per_row(column.words).sum() == 1
         decorated = len(words) > MANY_LEVELS and all(map(DECORATED.fullmatch, words))
-        if mistyped or decorated or all(map(is_numeral, words)):
+        if mistyped or stray or decorated or all(map(is_numeral, words)):
             row = column.first_row(column.words)
             raise ValueError(
                 f"Column {name!r} looks like numbers, but {column.cell(row)!r} on {raw.place(row)} is "

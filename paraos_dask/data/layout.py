@@ -48,13 +48,15 @@ def find_layout(records: Sequence[Record], header: int | None) -> Layout:
     if not body:
         raise ValueError(f"The table has no rows below its column names on line {line}. Add the data.")
     names = _fit_names([cell.strip() for cell in cells], body)
-    if header is None and _looks_like_data(names, body):
+    notes = [f"Took the column names from line {line}, and skipped the text above it."] if at else []
+    if header is None and _are_numbered(names):
+        notes.append(f"Took the numbers on line {line} for column names. If they are data, pass header=0.")
+    elif header is None and _looks_like_data(names, body):
         raise ValueError(
             f"Line {line} should name the columns, but looks like data: {listed(names, 4)}. Pass header=0 if "
             f"the file has no names, or header={line} if these are the names."
         )
-    notes = (f"Took the column names from line {line}, and skipped the text above it.",) if at else ()
-    return Layout(names, at + 1, notes)
+    return Layout(names, at + 1, tuple(notes))
 
 
 def check_width(record: Record, width: int) -> None:
@@ -136,18 +138,20 @@ def check_rows(raw: RawTable, columns: dict[str, Cells]) -> None:
     if raw.rows < 20:
         return
     row_names = [raw.row_names()] if raw.row_names else []
-    for cells in [*row_names, *worded.values()][:1]:
+    for cells in [*row_names, *worded.values()]:
         word = _lone_word(cells, -1)
         if word.lower().rstrip(":") in SUMMARIES:
             raise ValueError(f"The last row ({raw.place(raw.rows - 1)}) is marked {word!r}. Remove it.")
-    words = []
+    words, blanks = [], 0
     for cells in worded.values():
-        if 2 * len(cells.labels) <= raw.rows:
-            if word := _lone_word(cells, 0):
-                words.append(word)
-            elif cells.labels[cells.codes[0]].strip():
-                return
-    if len(words) > 1:
+        first, second = (cells.labels[code].strip() for code in cells.codes[:2])
+        if not first:
+            blanks += 1
+        elif not _lone_word(cells, 0):
+            return
+        elif 2 * len(cells.labels) <= raw.rows or is_numeral(second):
+            words.append(first)
+    if len(words) > 1 or (words and blanks > 1):
         raise ValueError(
             f"The first row ({raw.place(0)}) looks like units or more names, not data: {listed(words, 4)}. "
             "Remove it, or if it holds the column names, pass its line as header=."
@@ -183,12 +187,17 @@ def _are_row_names(cells: Cells) -> bool:
     )
 
 
+def _are_numbered(names: list[str]) -> bool:
+    """Whether the names count up, as when pandas writes an array, perhaps after a name for the rows."""
+    numbers = [name for name in names if name]
+    if len(numbers) > 3 and not is_numeral(numbers[0]):
+        del numbers[0]
+    return any(numbers == [str(start + step) for step in range(len(numbers))] for start in (0, 1))
+
+
 def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
     """Whether numbers head the columns of numbers, or most names are also values of their columns."""
     named = {at: name for at, name in enumerate(names) if name}
-    first = next(iter(named.values()), "")
-    if first.isdecimal() and list(named.values()) == [str(int(first) + step) for step in range(len(named))]:
-        return False  # numbered columns, as pandas writes an array
     rows = [cells for cells in body if len(cells) == len(names)]
     if not rows:
         return False
@@ -196,5 +205,5 @@ def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
         numeric = [name for at, name in named.items() if is_numeral(rows[0][at].strip())]
         if numeric and all(is_numeral(name) or name in MARKERS for name in numeric):
             return True
-    columns = list(zip(*rows, strict=True))
+    columns = list(zip(*(cells for cells in rows if cells != names), strict=True)) or [()] * len(names)
     return 2 * sum(name in columns[at] for at, name in named.items()) > len(named) > 1

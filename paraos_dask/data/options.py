@@ -1,6 +1,7 @@
 """The options that say how to read a table."""
 
 import codecs
+import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -11,6 +12,7 @@ from .table import MAX_LEVELS
 
 Names = str | Iterable[Any] | None
 
+SEPARATORS = string.punctuation.replace('"', "") + " \t"
 CHOICES = {
     "missing": ("error", "drop", "level"),
     "case": ("error", "keep", "fold"),
@@ -32,7 +34,8 @@ class Reading:
         transpose: The variables are in rows, and the first column names them.
         na: Every text or number that means "missing", beside an empty cell.
         bins: Cut each continuous column into this many quantiles; or a mapping from columns to that number.
-        case: What to do about levels that differ only in case: "error", "keep" them apart, or "fold" them.
+        case: What to do about levels that differ only in case or typography: "error", "keep" them
+            apart, or "fold" them.
         sheet: The name of an Excel sheet.
         header: The line that holds the column names, counted from 1; or 0 if there is none.
         separator: The character between fields. A space stands for any white space.
@@ -72,8 +75,8 @@ class Reading:
                 raise ValueError(f"bins must be a whole number from 2 to {MAX_LEVELS - 1:,}, not {bins!r}.")
         if self.header is not None and not _is_within(self.header, 0, 1000):
             raise ValueError(f"header must be a line number up to 1,000, or 0 for none, not {self.header!r}.")
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise ValueError(f"separator must be one character, such as ';', not {self.separator!r}.")
+        if self.separator is not None and (len(self.separator) != 1 or self.separator not in SEPARATORS):
+            raise ValueError(f"separator must be one mark, such as ';' or 'tab', not {self.separator!r}.")
         if self.thousands and self.thousands == self.decimal:
             raise ValueError(f"decimal and thousands are both {self.decimal!r}. They must differ.")
         try:

@@ -24,7 +24,7 @@ LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "sin(1.5x)": lambda x: np.sin(1.5 * x),
     "cos(1.5x)": lambda x: np.cos(1.5 * x),
     "|x|": np.abs,
-    "x^3/3": lambda x: x**3 / 3,
+    "2exp(-x^2)": lambda x: 2 * np.exp(-(x**2)),
 }
 
 

@@ -10,7 +10,9 @@ import zipfile
 import zlib
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -61,7 +63,8 @@ def _read_path(path: Path, reading: Reading) -> RawTable:
         with opener(path, "rb") as file:
             return _read_stream(file, reading)
     _refuse(reading, "text files", "sheet")
-    raw = read_delimited(lambda: opener(path, "rt", encoding=reading.encoding), reading)
+    opened = partial(opener, path, "rt", encoding=reading.encoding)
+    raw = read_delimited(opened, reading, None if suffix in OPENERS else path)
     is_dat = (Path(path.stem).suffix if suffix in OPENERS else suffix).lower() == ".dat"
     return without_arities(raw) if is_dat else raw
 
@@ -108,8 +111,8 @@ def _read_excel(path: Path, reading: Reading) -> RawTable:
     try:
         with path.open("rb") as file:
             book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            rows = _sheet(book, reading.sheet).iter_rows(values_only=True)
-            grid = [[text(value) for value in row] for row in rows]
+            sheet = _sheet(book, reading.sheet)
+            grid = [[text(value) for value in row] for row in sheet.iter_rows(values_only=True)]
     except (zipfile.BadZipFile, KeyError, SyntaxError):  # SyntaxError: broken XML
         raise ValueError(f"{str(path)!r} is not a sound Excel workbook. Save it again as .xlsx.") from None
     width = max(map(len, grid), default=0)
@@ -119,6 +122,8 @@ def _read_excel(path: Path, reading: Reading) -> RawTable:
         if "".join(cells).strip()
     ]
     raw = from_records(records, find_layout(records, reading.header))
+    if reading.sheet is None and len(book.worksheets) > 1:
+        raw.notes.append(f"Read the sheet {sheet.title!r}.")
     raw.decimal = reading.decimal or "."
     return raw
 
@@ -131,10 +136,16 @@ def _sheet(book: Any, name: str | None) -> Any:
         if str(name) not in sheets:
             raise ValueError(f"The workbook has no sheet {name!r}. Its sheets are {listed(sheets)}.")
         return sheets[str(name)]
-    used = [title for title, sheet in sheets.items() if any(map(any, sheet.iter_rows(values_only=True)))]
-    if len(used) > 1:
-        raise ValueError(f"The workbook has several sheets: {listed(used)}. Choose one with sheet=.")
-    return sheets[used[0]] if used else book.worksheets[0]
+    tables = [title for title, sheet in sheets.items() if _has_table(sheet)]
+    if len(tables) > 1:
+        raise ValueError(f"Several sheets hold a table: {listed(tables)}. Choose one with sheet=.")
+    return sheets[tables[0]] if tables else book.worksheets[0]
+
+
+def _has_table(sheet: Any) -> bool:
+    """Whether at least two rows hold two values, as a sheet of remarks seldom does."""
+    wide = (row for row in sheet.iter_rows(values_only=True) if len(row) - row.count(None) > 1)
+    return len(list(islice(wide, 2))) == 2
 
 
 def _need(module: str, extra: str) -> None:

@@ -48,7 +48,7 @@ class LargeFile:
         numeric = [at for at, dtype in types.items() if dtype is None]
         columns = self._columns(
             dtype={at: dtype for at, dtype in types.items() if dtype},
-            na_values=dict.fromkeys(numeric, missing),
+            na_values={at: missing if self.layout.names[at] else [""] for at in numeric},
         )
         if misjudged := [at for at in numeric if isinstance(columns[at], Text)]:
             columns |= self._columns(dtype=object, usecols=misjudged)

@@ -181,7 +181,7 @@ def _fit_names(names: list[str], body: list[list[str]]) -> list[str]:
 
 def _are_row_names(cells: Cells) -> bool:
     if not isinstance(cells, Text):
-        return cells.dtype.kind in "iu" and len(np.unique(cells)) == len(cells)
+        return bool((cells == np.floor(cells)).all()) and len(np.unique(cells)) == len(cells)
     return len(cells.labels) == len(cells.codes) and not all(
         is_numeral(label) and not label.isdecimal() for label in map(str.strip, cells.labels[:3])
     )

@@ -38,6 +38,7 @@ ORDINARY = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "trailing separators below the header": LINES[0] + "\n" + "".join(f"{line},\n" for line in LINES[1:]),
     "write.csv": FRAME.set_axis([str(row + 1) for row in range(60)]).to_csv(quoting=2),
+    "row numbers and an empty row": FRAME.to_csv() + ",,,,\n",
     "write.table": FRAME.to_csv(sep=" ", index_label=False, quoting=2),
     "write.table with decimal commas": FRAME.to_csv(sep=" ", decimal=",", index_label=False),
     "codes with points": FRAME.astype({"stage": float}).to_csv(index=False),

@@ -86,7 +86,7 @@ def _tighten(program: "_Program", best: _Duals, effort: float, interrupted: Call
             if latest.loss >= best.loss:
                 best = latest
             if not len(cuts) and (priced or not len(columns)):
-                break
+                return best if interrupted() else _centred(program, best)
             program.add_columns(columns)
             program.add_clusters(cuts)
         elif not program.paused():
@@ -94,6 +94,25 @@ def _tighten(program: "_Program", best: _Duals, effort: float, interrupted: Call
         # The first round is free, since it may have had to compile the kernels.
         deadline = min(deadline, time.thread_time() + effort)
     return best
+
+
+def _centred(program: "_Program", vertex: _Duals) -> _Duals:
+    """Equally good duals from inside the optimal face, where far fewer candidates tie for best.
+
+    An interior-point solve sees only the cheaper candidates, so go towards its answer just as far as
+    the others allow.
+    """
+    program.add_columns(program.price(vertex.clusters, vertex.values, np.inf)[1])
+    if not program.solve_inside():
+        return vertex
+    central, values = program.binding(10 * _TOLERANCE)
+    clusters, places = np.unique(np.append(vertex.clusters, central), return_inverse=True)
+    for share in 0.5 ** np.arange(8):
+        duals = np.bincount(places, np.append((1 - share) * vertex.values, share * values))
+        mixed, _ = program.price(clusters, duals)
+        if mixed.loss > vertex.loss - 100 * _TOLERANCE and duals.sum() * program.unit < _MOST_DUAL:
+            return mixed
+    return vertex
 
 
 class _Program:
@@ -152,12 +171,19 @@ class _Program:
         self.column_idle[: self.n] = 0
         return True
 
+    def solve_inside(self) -> bool:
+        """Solve again by an interior-point method, without the slack clusters: their duals must be zero."""
+        self._drop_clusters(self.row_idle > 0)
+        self.highs.setOptionValue("solver", "ipm")
+        self.highs.setOptionValue("run_crossover", "off")
+        return self.solve()
+
     def paused(self) -> bool:
         return self.highs.getModelStatus().name == "kTimeLimit"
 
-    def binding(self) -> tuple[np.ndarray, np.ndarray]:
+    def binding(self, least: float = _TOLERANCE**2) -> tuple[np.ndarray, np.ndarray]:
         """The clusters with a positive dual, and those duals."""
-        positive = self.duals > _TOLERANCE**2
+        positive = self.duals > least
         return self.clusters[positive], self.duals[positive]
 
     def support(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -167,17 +193,21 @@ class _Program:
         candidates = self.columns[used]
         return np.searchsorted(candidates, self.start), self.masks[candidates], self.weights[used]
 
-    def drop_idle(self) -> None:
-        idle = self.row_idle >= _IDLE_ROUNDS
+    def _drop_clusters(self, idle: np.ndarray) -> None:
         self.highs.deleteRows(idle.sum(), np.flatnonzero(idle).astype(np.int32) + self.n)
         self.clusters, self.row_idle = self.clusters[~idle], self.row_idle[~idle]
+
+    def drop_idle(self) -> None:
+        self._drop_clusters(self.row_idle >= _IDLE_ROUNDS)
         idle = self.column_idle >= _IDLE_ROUNDS
         self.highs.deleteCols(idle.sum(), np.flatnonzero(idle).astype(np.int32))
         self.present[self.columns[idle]] = False
         self.columns, self.owners = self.columns[~idle], self.owners[~idle]
         self.column_idle = self.column_idle[~idle]
 
-    def price(self, clusters: np.ndarray, duals: np.ndarray) -> tuple[_Duals, np.ndarray]:
+    def price(
+        self, clusters: np.ndarray, duals: np.ndarray, margin: float = _NEAR
+    ) -> tuple[_Duals, np.ndarray]:
         """The loss that these duals prove over all candidates, and the absent candidates worth adding."""
         chosen, costs = np.full((self.n, _ENTERING), -1), np.full((self.n, _ENTERING), np.inf)
         least, block = np.full(self.n, np.inf), np.empty(_BLOCK)
@@ -194,7 +224,7 @@ class _Program:
             least,
         )
         loss = np.minimum(least, costs[:, 0]).sum() / self.unit + duals.sum()
-        return _Duals(loss, clusters, duals), chosen[costs < least[:, None] + _NEAR * self.unit]
+        return _Duals(loss, clusters, duals), chosen[costs < least[:, None] + margin * self.unit]
 
 
 def _covers(owners: np.ndarray, masks: np.ndarray, clusters: np.ndarray) -> np.ndarray:

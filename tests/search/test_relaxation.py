@@ -117,6 +117,13 @@ def test_one_long_cycle():
     assert bound(families, clusters, duals) == sum(range(101, 164))
 
 
+def test_duals_are_central():
+    """Any dual from 1000 to 3000 is optimal, but only those between rule out both losing candidates."""
+    clusters, duals = solved([{2: 1000, 0: 0}, {1: 3000, 0: 0}])
+    assert clusters.tolist() == [3]
+    assert 1100 < duals[0] < 2900
+
+
 def test_any_warm_start_gives_the_same_bound():
     families = random_families(2, 9, 40)
     clusters, duals = solved(families)

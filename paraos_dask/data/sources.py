@@ -11,11 +11,11 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..extras import require
 from .delimited import read_delimited
 from .layout import find_layout, from_records, without_arities
 from .names import listed
@@ -90,7 +90,7 @@ def _read_frame(data: Any, reading: Reading) -> RawTable:
 def _read_parquet(path: Path, reading: Reading) -> RawTable:
     import pandas as pd
 
-    _need("pyarrow", "parquet")
+    require("pyarrow", "parquet")
     try:
         frame = pd.read_parquet(path)
     except ValueError as error:
@@ -99,9 +99,8 @@ def _read_parquet(path: Path, reading: Reading) -> RawTable:
 
 
 def _read_excel(path: Path, reading: Reading) -> RawTable:
-    _need("openpyxl", "excel")
     _refuse(reading, "Excel files", "separator")
-    import openpyxl
+    openpyxl = require("openpyxl", "excel")
 
     def text(value: Any) -> str:
         if isinstance(value, float):
@@ -146,11 +145,6 @@ def _has_table(sheet: Any) -> bool:
     """Whether at least two rows hold two values, as a sheet of remarks seldom does."""
     wide = (row for row in sheet.iter_rows(values_only=True) if len(row) - row.count(None) > 1)
     return len(list(islice(wide, 2))) == 2
-
-
-def _need(module: str, extra: str) -> None:
-    if find_spec(module) is None:
-        raise ValueError(f"Reading this file needs {module}: pip install 'paraos-dask[{extra}]'")
 
 
 def _refuse(reading: Reading, sources: str, *options: str) -> None:

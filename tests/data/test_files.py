@@ -1,12 +1,11 @@
 import gzip
 import io
 import re
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-
-from paraos_dask.data import sources
 
 from .tables import decoded, expected, read, sample
 
@@ -189,8 +188,8 @@ def test_excel(tmp_path):
 def test_parquet(tmp_path, monkeypatch):
     FRAME.to_parquet(tmp_path / "t.parquet")
     assert decoded(read(tmp_path / "t.parquet")) == expected(FRAME)
-    monkeypatch.setattr(sources, "find_spec", lambda module: None)
-    with pytest.raises(ValueError, match=re.escape("pip install 'paraos-dask[parquet]'")):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(ValueError, match=r"pip install .*\[parquet\]"):
         read(tmp_path / "t.parquet")
 
 

@@ -34,6 +34,18 @@ class _Duals(NamedTuple):
     values: np.ndarray
 
 
+class Relaxation(NamedTuple):
+    """The duals, and the arc that the LP's mixture of parent sets is most torn over.
+
+    Requiring that arc, or forbidding it, rules the mixture out. `arc` is (parent, child), or None if the
+    mixture was whole or no LP was solved.
+    """
+
+    clusters: np.ndarray
+    duals: np.ndarray
+    arc: tuple[int, int] | None
+
+
 def cluster_duals(
     start: np.ndarray,
     masks: np.ndarray,
@@ -42,10 +54,24 @@ def cluster_duals(
     effort: float,
     interrupted: Callable[[], bool],
 ) -> tuple[np.ndarray, np.ndarray]:
+    """The clusters and duals of `relax`."""
+    return relax(start, masks, gains, clusters, effort, interrupted)[:2]
+
+
+def relax(
+    start: np.ndarray,
+    masks: np.ndarray,
+    gains: np.ndarray,
+    clusters: np.ndarray,
+    effort: float,
+    interrupted: Callable[[], bool],
+    central: bool = True,
+) -> Relaxation:
     """Clusters and positive whole duals that make the bound as tight as `effort` CPU seconds allow.
 
     Variable v has the candidates `start[v]:start[v + 1]`, by falling gain. `clusters` are worth trying
-    first. The duals sum to less than 2**60, and are empty if the best candidates are acyclic.
+    first. The duals sum to less than 2**60, and are empty if the best candidates are acyclic. `central`
+    duals give the same bound and prune more, for one more solve.
     """
     network = np.empty(len(start) - 1, np.int64)
     if not _any_network(start, masks, network):
@@ -55,7 +81,7 @@ def cluster_duals(
     costs = (np.repeat(gains[start[:-1]], np.diff(sample_start)) - gains[sample]).astype(float)
     pool, duals = first_clusters(sample_start, masks[sample], costs)
     if not len(pool):
-        return pool, np.empty(0, np.int64)
+        return Relaxation(pool, np.empty(0, np.int64), None)
 
     unit = duals.sum() / _FIRST_LOSS
     program = _Program(start, masks, gains, unit, network)
@@ -63,17 +89,23 @@ def cluster_duals(
     program.add_columns(np.setdiff1d(np.append(columns, sample[costs <= 0]), network))
     everything = np.bitwise_or.reduce(1 << np.arange(len(network)))
     program.add_clusters(np.setdiff1d(np.append(pool, clusters & everything), [0]))
-    best = _tighten(
-        program, first if first.loss > 0 else _Duals(0.0, pool[:0], duals[:0]), effort, interrupted
-    )
+    best = first if first.loss > 0 else _Duals(0.0, pool[:0], duals[:0])
+    best, finished = _tighten(program, best, effort, interrupted)
+    if central and finished and not interrupted():
+        best = _centred(program, best)
 
     # The bound is convex in the duals, so shrinking them leaves it no worse than with none.
     whole = np.rint(best.values * min(unit, _MOST_DUAL / max(best.values.sum(), 1.0))).astype(np.int64)
-    return best.clusters[whole > 0], whole[whole > 0]
+    return Relaxation(best.clusters[whole > 0], whole[whole > 0], program.torn_arc())
 
 
-def _tighten(program: "_Program", best: _Duals, effort: float, interrupted: Callable[[], bool]) -> _Duals:
-    """Add clusters and candidates by turns. Either is dropped only after a record, so this cannot cycle."""
+def _tighten(
+    program: "_Program", best: _Duals, effort: float, interrupted: Callable[[], bool]
+) -> tuple[_Duals, bool]:
+    """Add clusters and candidates by turns. Returns the best duals, and whether nothing was left to add.
+
+    Either kind is dropped only after a record bound or objective, so the rounds cannot cycle.
+    """
     deadline, highest = np.inf, -np.inf
     while time.thread_time() < deadline and not interrupted():
         if program.solve():
@@ -86,14 +118,14 @@ def _tighten(program: "_Program", best: _Duals, effort: float, interrupted: Call
             if latest.loss >= best.loss:
                 best = latest
             if not len(cuts) and (priced or not len(columns)):
-                return best if interrupted() else _centred(program, best)
+                return best, True
             program.add_columns(columns)
             program.add_clusters(cuts)
         elif not program.paused():
             break
         # The first round is free, since it may have had to compile the kernels.
         deadline = min(deadline, time.thread_time() + effort)
-    return best
+    return best, False
 
 
 def _centred(program: "_Program", vertex: _Duals) -> _Duals:
@@ -134,6 +166,7 @@ class _Program:
         self.highs.setOptionValue("simplex_scale_strategy", 0)
         self.highs.addRows(n, np.ones(n), np.ones(n), *_sparse(np.zeros((n, 0), bool)))
         self.add_columns(network)
+        self.used, self.weights = network, np.ones(n)
 
     def add_columns(self, columns: np.ndarray) -> None:
         """Each has the upper bound 1, which lets the dual simplex method go on from its last basis."""
@@ -164,19 +197,25 @@ class _Program:
         if self.highs.getModelStatus().name != "kOptimal":
             return False
         solution = self.highs.getSolution()
-        self.objective = self.highs.getObjectiveValue()
-        self.weights, self.duals = np.array(solution.col_value), np.array(solution.row_dual[self.n :])
+        self.objective, self.duals = self.highs.getObjectiveValue(), np.array(solution.row_dual[self.n :])
+        weights = np.array(solution.col_value)
+        used = np.flatnonzero(weights > _TOLERANCE**2)
+        used = used[np.argsort(self.columns[used])]
+        self.used, self.weights = self.columns[used], weights[used]
         self.row_idle = (self.row_idle + 1) * (np.array(solution.row_value[self.n :]) > 1 + _TOLERANCE)
         self.column_idle = (self.column_idle + 1) * (np.array(solution.col_dual) > _NEAR)
         self.column_idle[: self.n] = 0
         return True
 
     def solve_inside(self) -> bool:
-        """Solve again by an interior-point method, without the slack clusters: their duals must be zero."""
+        """Solve again by an interior-point method, for its duals only. Those of slack clusters are zero."""
         self._drop_clusters(self.row_idle > 0)
         self.highs.setOptionValue("solver", "ipm")
         self.highs.setOptionValue("run_crossover", "off")
-        return self.solve()
+        vertex = self.used, self.weights
+        solved = self.solve()
+        self.used, self.weights = vertex
+        return solved
 
     def paused(self) -> bool:
         return self.highs.getModelStatus().name == "kTimeLimit"
@@ -188,10 +227,17 @@ class _Program:
 
     def support(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The candidates with a positive weight: their starts, masks and weights."""
-        used = np.flatnonzero(self.weights > _TOLERANCE**2)
-        used = used[np.argsort(self.columns[used])]
-        candidates = self.columns[used]
-        return np.searchsorted(candidates, self.start), self.masks[candidates], self.weights[used]
+        return np.searchsorted(self.used, self.start), self.masks[self.used], self.weights
+
+    def torn_arc(self) -> tuple[int, int] | None:
+        """The most fractional arc, weighted by how far the gains in its child's mixture lie apart."""
+        start, masks, weights = self.support()
+        arcs = np.add.reduceat((masks[:, None] >> np.arange(self.n) & 1) * weights[:, None], start[:-1])
+        doubt = np.minimum(arcs, 1 - arcs)
+        spread = self.gains[self.used[start[:-1]]] - self.gains[self.used[start[1:] - 1]]
+        merit = doubt * (doubt > _TOLERANCE) * (spread[:, None] + 1)
+        child, parent = divmod(int(merit.argmax()), self.n)
+        return (parent, child) if merit.any() else None
 
     def _drop_clusters(self, idle: np.ndarray) -> None:
         self.highs.deleteRows(idle.sum(), np.flatnonzero(idle).astype(np.int32) + self.n)

@@ -27,7 +27,7 @@ class Network(Structure):
     Attributes:
         parents: Each variable's parents, in the table's order.
         local_scores: Each variable's share of the score, edge priors included.
-        strengths: The score lost without each edge. It is infinite where the edge cannot be removed.
+        strengths: The score lost without each edge: infinite where the other parents alone have no score.
         optimal: True only when it is proven that no network scores higher.
         bound: No network scores higher than this. None where no bound is known.
         advice: Why the search stopped before the proof, and what would let it finish.

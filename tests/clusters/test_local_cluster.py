@@ -1,5 +1,7 @@
 import os
 import re
+import subprocess
+import sys
 import urllib.request
 
 import dask
@@ -68,3 +70,13 @@ def test_an_error_ends_the_workers_and_leaves_no_settings(tmp_path, capsys):
 def test_impossible_numbers_of_workers_are_refused(workers):
     with pytest.raises(ValueError, match="workers"), cluster(workers):
         pass
+
+
+def test_importing_the_clusters_leaves_ctrl_c_alone():
+    script = """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import paraos_dask.engine.clusters
+print(signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"

@@ -49,6 +49,8 @@ def test_a_job_cancelled_while_it_waits_is_replaced_and_an_error_cancels_all(clu
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_cancels_the_jobs(cluster_file, ending):
     command = [sys.executable, "-m", "paraos_dask", "learn", "--example", "--cluster", cluster_file(**HELD)]
+    # A test run in the background inherits SIGINT as ignored.
+    command = ["env", "--default-signal=INT", *command]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
         try:
             until(lambda: len(queued()) == 2)

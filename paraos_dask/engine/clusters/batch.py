@@ -25,7 +25,7 @@ TICK_SECONDS = 0.25
 @contextmanager
 def batch_cluster(batch: Batch, quiet: bool = False) -> Iterator[Client]:
     """Yield a client as soon as the first job is queued. Workers join as their jobs start."""
-    command = batch.queue.job_class.submit_command
+    command = str(batch.queue.job_class.submit_command)
     if shutil.which(command) is None:
         raise ValueError(
             f"There is no {command} here. Run this on a {batch.queue.title} login node, or use local workers."

@@ -23,7 +23,8 @@ def credentials_folder(security: Security, parent: Path) -> Iterator[Path]:
         ) from error
     with temporary as name:
         folder = Path(name).absolute()
-        for file, text in ((CERTIFICATE, security.tls_worker_cert), (KEY, security.tls_worker_key)):
+        tls = security.get_tls_config_for_role("worker")
+        for file, text in ((CERTIFICATE, tls["cert"]), (KEY, tls["key"])):
             (folder / file).touch(mode=0o600)
             (folder / file).write_text(text)
         yield folder
@@ -39,7 +40,7 @@ def tls_config(security: Security) -> dict[str, Any]:
     """The same credentials as Dask configuration, held in memory."""
     config = {
         "distributed.comm.require-encryption": True,
-        "distributed.comm.tls.ca-file": security.tls_ca_file,
+        "distributed.comm.tls.ca-file": security.get_tls_config_for_role("client")["ca_file"],
     }
     for role in ("scheduler", "worker", "client"):
         for part in ("cert", "key"):

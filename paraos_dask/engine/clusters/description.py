@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from dask_jobqueue.core import Job
 
 from .jobs import Batch
-from .queues import QUEUES, Queue
+from .queues import QUEUES, Job, Queue
 
 FORMAT_VERSION = 1
 MOST_JOBS = 10_000

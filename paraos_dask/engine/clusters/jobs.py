@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import dask
-from dask_jobqueue.core import Job
 
 from .credentials import worker_flags
-from .queues import Queue
+from .queues import Job, Queue
 from .settings import HTTP_ADDRESS, worker_exports
 
 

@@ -10,10 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from dask_jobqueue.core import Job
-
 from .jobs import Batch
 from .notices import say
+from .queues import Job
 
 FIRST_PAUSE, LONGEST_PAUSE = 1.0, 30.0  # between questions to the queue, which others share
 SILENT_SECONDS = 120.0  # a job whose workers left this long ago is lost, whatever the queue says

@@ -1,5 +1,6 @@
 """Worker processes on this machine."""
 
+import asyncio
 import logging
 import os
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from .signals import unwinding_on_signals
 
 # Each worker is a Python process of a few hundred megabytes, so a slip of the finger is refused.
 MOST_WORKERS_PER_CORE = 8
+GRACE_SECONDS = 1
 
 
 @contextmanager
@@ -40,8 +42,17 @@ def local_cluster(workers: int, quiet: bool = False) -> Iterator[Client]:
         ) as processes,
         Client(processes) as client,
     ):
-        say(dashboard_notice(client), quiet)
-        yield client
+        try:
+            say(dashboard_notice(client), quiet)
+            yield client
+        finally:
+            processes.sync(_stop_workers, processes)
+
+
+async def _stop_workers(processes: LocalCluster) -> None:
+    """Dask would wait seconds for running tasks, whose results nobody wants any more."""
+    closing = (nanny.close(timeout=GRACE_SECONDS) for nanny in processes.workers.values())
+    await asyncio.gather(*closing, return_exceptions=True)
 
 
 def _check_count(workers: int) -> None:

@@ -6,10 +6,14 @@ import shlex
 import subprocess
 from dataclasses import dataclass
 
-from dask_jobqueue.core import Job
-from dask_jobqueue.pbs import PBSJob
-from dask_jobqueue.sge import SGEJob
-from dask_jobqueue.slurm import SLURMJob
+from .signals import keeping_ctrl_c
+
+# Import dask-jobqueue only through this module: its import makes Ctrl-C end the process with status 0.
+with keeping_ctrl_c():
+    from dask_jobqueue.core import Job
+    from dask_jobqueue.pbs import PBSJob
+    from dask_jobqueue.sge import SGEJob
+    from dask_jobqueue.slurm import SLURMJob
 
 COMMAND_SECONDS = 60
 

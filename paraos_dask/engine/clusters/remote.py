@@ -28,7 +28,7 @@ def _connect(address: str) -> Client:
         raise ValueError("The scheduler's address is empty. Give one such as tls://node1:8786.")
     try:
         security = Security()
-        if address.startswith("tls://") and not (security.tls_ca_file and security.tls_client_cert):
+        if address.startswith("tls://") and not security.get_connection_args("client")["ssl_context"]:
             raise ValueError("no credentials are configured")
         return Client(address, security=security)
     except (OSError, RuntimeError, ValueError) as error:

@@ -24,7 +24,9 @@ _SETTINGS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 def inlined(function: Function) -> Function:
     """A piece of a kernel. It cannot allocate, and so pays nothing for reference counts."""
-    return cast(Function, numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_SETTINGS)(function))
+    return cast(
+        Function, numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_SETTINGS)(function)
+    )
 
 
 def routine(function: Function) -> Function:

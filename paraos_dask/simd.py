@@ -103,7 +103,9 @@ def gather(_: Any, table: Any, indices: Any) -> Any:
 @intrinsic
 def fma(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """left * right + addend, for floats."""
-    return left(left, right, addend), lambda _, builder, __, values: _call(builder, "llvm.fmuladd.v8f64", values)
+    return left(left, right, addend), lambda _, builder, __, values: _call(
+        builder, "llvm.fmuladd.v8f64", values
+    )
 
 
 @intrinsic
@@ -134,7 +136,9 @@ def without_bit(_: Any, vector: Any, bit: Any) -> Any:
     if not isinstance(bit, types.IntegerLiteral):
         return None
     order = ir.Constant(ir.VectorType(_INT32, LANES), [lane & ~bit.literal_value for lane in range(LANES)])
-    return vector(vector, bit), lambda _, builder, __, values: builder.shuffle_vector(values[0], values[0], order)
+    return vector(vector, bit), lambda _, builder, __, values: builder.shuffle_vector(
+        values[0], values[0], order
+    )
 
 
 @intrinsic

@@ -6,7 +6,18 @@ from typing import Any
 import numpy as np
 
 from ..jit import inlined, kernel, routine
-from ..simd import LANES, add_at_bits, count_bits, gather, highest_bit, load, lowest_bit, maximum, splat, store
+from ..simd import (
+    LANES,
+    add_at_bits,
+    count_bits,
+    gather,
+    highest_bit,
+    load,
+    lowest_bit,
+    maximum,
+    splat,
+    store,
+)
 from .cells import (
     BDEU,
     CELL_SHIFT,
@@ -197,7 +208,9 @@ def _add_cell(state: Cells, size: int, lanes: int) -> None:
 
 
 @routine
-def _score_together(state: Cells, depth: int, children: int, scores: np.ndarray, ceilings: np.ndarray) -> None:
+def _score_together(
+    state: Cells, depth: int, children: int, scores: np.ndarray, ceilings: np.ndarray
+) -> None:
     """Score every child in one pass over the rows, counting 32 lanes at a time and splitting nothing."""
     terms, rows, q = state.terms, state.rows, state.q[depth]
     free = highest_bit(children) + 1

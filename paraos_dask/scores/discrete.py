@@ -25,7 +25,9 @@ def parameter_cost(score: str, rows: int) -> float:
 
 def _log_rising(start: float, length: int) -> np.ndarray:
     """ln (start)_n for each n up to `length`."""
-    return np.concatenate([[0.0], np.cumsum(np.log(start + np.arange(length)), dtype=np.longdouble)]).astype(float)
+    return np.concatenate([[0.0], np.cumsum(np.log(start + np.arange(length)), dtype=np.longdouble)]).astype(
+        float
+    )
 
 
 def _regrets(rows: int, levels: int) -> np.ndarray:
@@ -144,6 +146,7 @@ class DiscreteScorer(Scorer):
     def rank(self, child: int, options: Sequence[int]) -> list[int]:
         """Low positions should split few cells and say little about the child."""
         import os
+
         own = self.entropies.diagonal()
         usefulness = own + float(os.environ.get("LAM", 2)) * (own + own[child] - self.entropies[child])
         return sorted(options, key=usefulness.tolist().__getitem__)
@@ -195,7 +198,9 @@ class DiscreteScorer(Scorer):
             setting, span = parameter_cost(self.name, rows), len(self.plain)
             tables = self._fixed_tables(levels if form == TABULATED else 0)
         entries = np.zeros(SLOTS + 1, np.int64)
-        return Terms(form, levels, rows, setting, span, tables, self.plain, np.zeros(SLOTS), entries, np.empty(SLOTS))
+        return Terms(
+            form, levels, rows, setting, span, tables, self.plain, np.zeros(SLOTS), entries, np.empty(SLOTS)
+        )
 
     def _fixed_tables(self, levels: int) -> np.ndarray:
         if levels not in self._tables:

@@ -50,7 +50,9 @@ class LocalScores:
         self.problem = problem
         self.scorers = scorers(problem)
         columns, levels = problem.table.columns, problem.table.levels
-        self.constant = {v for v, column in enumerate(columns) if len(column) and column.min() == column.max()}
+        self.constant = {
+            v for v, column in enumerate(columns) if len(column) and column.min() == column.max()
+        }
         self._inert = {v for v in self.constant if levels[v] is None}  # no density, so no part in any score
 
     def scored_parents(self, child: int, parents: Sequence[int]) -> list[int]:
@@ -142,7 +144,11 @@ class LocalScores:
             done = kernel(state, rules, known, blocks, scratch, found, opened, every, stop)
             kept, queued, scored = scratch.tally.tolist()
             blocks = Blocks(*(array[done:] for array in blocks))
-            yield Sets(*(a[:kept].copy() for a in found)), Blocks(*(a[:queued].copy() for a in opened)), scored
+            yield (
+                Sets(*(a[:kept].copy() for a in found)),
+                Blocks(*(a[:queued].copy() for a in opened)),
+                scored,
+            )
 
 
 def candidates_of(family: Family, found: Sets) -> Sets:

@@ -66,7 +66,11 @@ def include(state: Elimination, depth: int, u: int) -> float:
         multiplier = splat(matrices[depth, u + 1, row] * inverse)
         for column in range(0, row + 1, LANES):
             entry = load(matrices, source + row * width + column)
-            store(matrices, target + row * width + column, fma(multiplier, load(matrices, pivot_row + column), entry))
+            store(
+                matrices,
+                target + row * width + column,
+                fma(multiplier, load(matrices, pivot_row + column), entry),
+            )
     state.volume[depth + 1] = _volume_with(state, depth, u, pivot)
     return _score(state, depth + 1, matrices[depth + 1, 0, 0], state.volume[depth + 1])
 

@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import inlined, routine
+from ..lattice.runs import next_run
 from ..simd import highest_bit, lowest_bit
 
 GAIN_LIMIT = 2.0**60
@@ -85,41 +86,16 @@ def _raise_best(scratch: Scratch, marks: int, low: int, gain: int) -> int:
     return marks + (before == 0) * (gain > 0)
 
 
-@inlined
-def _first_from(masks: np.ndarray, start: int, value: int) -> int:
-    """The first index from `start` whose mask is at least `value`, by galloping."""
-    step = 1
-    while start + step < len(masks) and masks[start + step] < value:
-        start, step = start + step, 2 * step
-    end = min(start + step, len(masks))
-    while start < end:
-        middle = (start + end) >> 1
-        if masks[middle] < value:
-            start = middle + 1
-        else:
-            end = middle
-    return start
-
-
 @routine
 def _inherit(known: Sets, block: int, low_mask: int, scratch: Scratch) -> int:
     """Enter the candidates of all smaller blocks in `best`. `known` is sorted by mask."""
-    inside = block | low_mask
-    i = marks = floor = 0
-    while i < len(known.masks):
-        mask = known.masks[i]
-        if mask & ~inside == 0:
-            if known.gains[i] > floor:
-                marks = _raise_best(scratch, marks, mask & low_mask, known.gains[i])
-                floor = scratch.best[0]
-            i += 1
-        else:
-            # Leap to the next subset of the block: carry into its first absent member above the stray one.
-            absent = inside & ~mask & (-1 << highest_bit(mask & ~inside))
-            if absent == 0:
-                break
-            carry = absent & -absent
-            i = _first_from(known.masks, i, mask & -carry | carry)
+    marks = 0
+    start, end = next_run(known.masks, 0, len(known.masks), block, low_mask)
+    while start < end:
+        for i in range(start, end):
+            if known.gains[i] > scratch.best[0]:
+                marks = _raise_best(scratch, marks, known.masks[i] & low_mask, known.gains[i])
+        start, end = next_run(known.masks, end, len(known.masks), block, low_mask)
     return marks
 
 
@@ -157,7 +133,11 @@ def walker(include: Callable[..., float], survey: Callable[..., int]) -> Callabl
         pruning = len(every) == 0
         kept = queued = scored = done = 0
         built = -1  # the state is valid for scratch.path[: built + 1]
-        while done < len(blocks.masks) and kept + low_mask < len(found.masks) and queued + 64 <= len(opened.masks):
+        while (
+            done < len(blocks.masks)
+            and kept + low_mask < len(found.masks)
+            and queued + 64 <= len(opened.masks)
+        ):
             mask, score, ceiling = blocks.masks[done], blocks.scores[done], blocks.ceilings[done]
             marks = _inherit(known, mask, low_mask, scratch)
             depth, weight, rest = 0, 0, mask | rules.required

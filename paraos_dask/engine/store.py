@@ -1,0 +1,176 @@
+"""The Zarr store: named objects, each a few NumPy arrays packed into one Zarr array.
+
+An object has one writer, and exists once its metadata does, which is written last. Zarr reads a missing
+chunk as zeros, so the metadata lists each section with a checksum, and no unchecked byte is ever used.
+"""
+
+import errno
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+import zarr
+from zarr.storage import LocalStore, MemoryStore, StorePath
+
+from .limits import Limit
+
+Sections = Mapping[str, np.ndarray]
+
+_CHUNK_WORDS = 1 << 19
+_DISK_RESERVE = 256 << 20
+
+
+class Damaged(Exception):
+    """An object is missing, or is not what was written."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self.key = key
+
+
+def digest_of(sections: Sections) -> str:
+    return xxhash.xxh3_64_hexdigest(
+        "".join(_checksum(name, array) for name, array in sections.items()).encode()
+    )
+
+
+def _checksum(name: str, array: np.ndarray) -> str:
+    checksum = xxhash.xxh3_64(f"{name} {array.dtype.str} {array.shape}".encode())
+    checksum.update(_bytes(array))  # type: ignore[arg-type]
+    return checksum.hexdigest()
+
+
+def _bytes(array: np.ndarray) -> np.ndarray:
+    return array.reshape(-1).view(np.uint8)
+
+
+def _words(dtype: str, shape: list[int]) -> int:
+    return -(-np.dtype(dtype).itemsize * int(np.prod(shape)) // 8)
+
+
+class Store:
+    """Objects in a folder; or, given none, in memory up to `memory` bytes and then in a temporary folder."""
+
+    def __init__(self, folder: Path | None, memory: int = 0) -> None:
+        self.folder = folder
+        self._memory_left = memory
+        self._in_memory: dict[str, tuple[MemoryStore, int]] = {}
+        self._overflow: list[tempfile.TemporaryDirectory[str]] = []
+
+    def close(self) -> None:
+        self._in_memory.clear()
+        for folder in self._overflow:
+            folder.cleanup()
+
+    def sizes(self) -> dict[str, int]:
+        """The bytes of each entry in the folder, whole or half written."""
+        entries = [path for path in self.folder.iterdir() if path.is_dir()] if self.folder else []
+        sizes = dict.fromkeys((path.name for path in entries), 0)
+        for path in entries:
+            with suppress(FileNotFoundError):  # a run may be dropping it
+                sizes[path.name] = sum(file.stat().st_size for file in path.iterdir())
+        return sizes
+
+    def exists(self, key: str) -> bool:
+        return key in self._in_memory or (
+            self.folder is not None and (self.folder / key / "zarr.json").exists()
+        )
+
+    def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
+        """Store the arrays, and return their bytes. Equal leading sections suit a `chunk_words` of their size."""
+        arrays = {name: np.require(array, requirements="C") for name, array in sections.items()}
+        layout, end = {}, 0
+        for name, array in arrays.items():
+            layout[name] = [array.dtype.str, list(array.shape), end, _checksum(name, array)]
+            end += -(-array.nbytes // 8)
+        words = np.zeros(max(end, 1), np.int64)
+        for name, array in arrays.items():
+            words[layout[name][2] :].view(np.uint8)[: array.nbytes] = _bytes(array)  # type: ignore[misc]
+        chunk_words = chunk_words or -(-len(words) // -(-len(words) // _CHUNK_WORDS))
+        in_memory = words.nbytes <= self._memory_left
+        place = MemoryStore() if in_memory else self._disk(words.nbytes)
+        array = zarr.Array(
+            zarr.AsyncArray(
+                _metadata(len(words), chunk_words), StorePath(place, key), {"write_empty_chunks": True}
+            )
+        )
+        try:
+            array[:] = words
+            array.update_attributes({"sections": layout})
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise Limit("disk") from error
+            raise
+        if isinstance(place, MemoryStore):
+            self._in_memory[key] = place, words.nbytes
+            self._memory_left -= words.nbytes
+        return words.nbytes
+
+    def read(self, key: str, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
+        """The named sections, or all. Raises Damaged unless each is exactly what was written."""
+        try:
+            place = self._in_memory[key][0] if key in self._in_memory else LocalStore(self.folder)  # type: ignore
+            array = zarr.open_array(StorePath(place, key), zarr_format=3, mode="r+")
+            layout: Any = array.attrs["sections"]
+            found = {}
+            for start, end, spanned in _spans(
+                layout, list(layout if names is None else names), array.chunks[0]
+            ):
+                words = np.asarray(array[start:end])
+                for name in spanned:
+                    dtype, shape, offset, checksum = layout[name]
+                    found[name] = np.ndarray(shape, dtype, words, 8 * (offset - start))
+                    if _checksum(name, found[name]) != checksum:
+                        raise Damaged(key)
+            return found
+        except MemoryError:
+            raise
+        except Exception as error:  # a damaged file can fail anywhere in Zarr's parsing, in any way
+            raise Damaged(key) from error
+
+    def drop(self, key: str) -> None:
+        if key in self._in_memory:
+            self._memory_left += self._in_memory.pop(key)[1]
+        elif self.folder:
+            (self.folder / key / "zarr.json").unlink(missing_ok=True)
+            shutil.rmtree(self.folder / key, ignore_errors=True)
+
+    def _disk(self, size: int) -> LocalStore:
+        if self.folder is None:
+            # Threads may race to get here. All of them then use the first folder.
+            self._overflow.append(tempfile.TemporaryDirectory(prefix="paraos-"))
+            self.folder = Path(self._overflow[0].name)
+        if size > 1 << 20 and shutil.disk_usage(self.folder).free < size + _DISK_RESERVE:
+            raise Limit("disk")
+        return LocalStore(self.folder)
+
+
+def _metadata(words: int, chunk_words: int) -> Any:
+    return {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": (words,),
+        "data_type": "int64",
+        "fill_value": 0,
+        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": (chunk_words,)}},
+        "chunk_key_encoding": {"name": "default", "configuration": {"separator": "."}},
+        "codecs": ({"name": "bytes", "configuration": {"endian": "little"}},),
+    }
+
+
+def _spans(layout: Any, names: list[str], chunk_words: int) -> list[tuple[int, int, list[str]]]:
+    """Ranges of words that cover the sections, such that no chunk is read twice."""
+    spans: list[tuple[int, int, list[str]]] = []
+    for name in sorted(names, key=lambda name: layout[name][2]):
+        start = layout[name][2]
+        end = start + _words(*layout[name][:2])
+        if spans and start // chunk_words <= (spans[-1][1] - 1) // chunk_words:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1]), [*spans[-1][2], name]
+        else:
+            spans.append((start, end, [name]))
+    return spans

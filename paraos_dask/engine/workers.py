@@ -1,0 +1,162 @@
+"""Running level graphs on the workers of a `distributed` client."""
+
+import logging
+import queue
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import distributed
+from threadpoolctl import threadpool_limits
+
+from ..data.problem import Problem
+from ..scores.families import LocalScores
+from ..version import __version__
+from .folder import read_record, update_record
+from .limits import memory_allowed
+from .store import Store
+from .tasks import Call, Receipt, Site, Task
+
+_POLL_SECONDS = 0.1
+_PATIENCE_SECONDS = 3.0
+
+_sites: dict[str, Site] = {}
+_sites_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class _Job:
+    """What a worker needs to join a run."""
+
+    problem: Problem
+    folder: Path
+    token: str
+    memory_limit: int | str | None
+    version: str
+
+    def __call__(self) -> "_Job":
+        return self
+
+
+def _verify(folder: Path, token: str, version: str) -> None:
+    if version != __version__:
+        raise ValueError(
+            f"A worker runs paraos-dask {__version__}, not {version}. Install one version everywhere."
+        )
+    with suppress(ValueError):
+        if read_record(folder).get("run") == token:
+            return
+    raise ValueError(
+        f"A worker cannot see the store {folder}. Set store to a folder on a shared file system."
+    )
+
+
+def _site_for(job: _Job) -> Site:
+    with _sites_lock:
+        if job.token not in _sites:
+            _verify(job.folder, job.token, job.version)
+            threadpool_limits(1)
+            worker = distributed.get_worker()
+            # Dask pauses a worker at 80% of its limit, and a paused worker would never free the memory.
+            own_limit = int(0.78 * (worker.memory_manager.memory_limit or 1 << 62))
+            memory = min(memory_allowed(job.memory_limit), own_limit)
+            _sites[job.token] = Site(
+                LocalScores(job.problem), Store(job.folder), memory, worker.state.nthreads
+            )
+        return _sites[job.token]
+
+
+class _WorkerCall(Call):
+    def __init__(self, task: Task, epoch: int) -> None:
+        super().__init__(task)
+        self.epoch = epoch
+
+    def __call__(self, job: _Job) -> Receipt:  # type: ignore[override]
+        site = _site_for(job)
+        with _sites_lock:
+            if site.cache.get("epoch") != self.epoch:
+                site.cache = {"epoch": self.epoch}
+        return super().__call__(site)
+
+
+def _leave(token: str) -> None:
+    if site := _sites.pop(token, None):
+        site.stop[0] = 1
+
+
+class Workers:
+    """A client's workers, however many there are from moment to moment. The caller owns the client."""
+
+    least_task_seconds = 0.25
+
+    def __init__(self, client: distributed.Client, site: Site, memory_limit: int | str | None) -> None:
+        assert site.store.folder is not None
+        self._client, self._site, self._epoch = client, site, 0
+        self._job = _Job(site.scores.problem, site.store.folder, uuid.uuid4().hex, memory_limit, __version__)
+        update_record(self._job.folder, run=self._job.token)
+        client.run(_verify, self._job.folder, self._job.token, __version__)
+        # Submitted and not scattered, so that the scheduler can make it again when workers are lost.
+        self._job_future = client.submit(self._job, key=f"problem-{self._job.token}")
+
+    def _workers(self) -> list[dict[str, int]]:
+        """The workers, once there is one."""
+        since, told = time.monotonic(), False
+        while not (workers := self._client.scheduler_info(n_workers=-1)["workers"]):
+            self._site.check()
+            if not told and time.monotonic() - since > _PATIENCE_SECONDS:
+                logging.getLogger("paraos_dask").warning(
+                    "Waiting for a worker to join %s.", self._client.scheduler.addr
+                )
+                told = True
+            time.sleep(_POLL_SECONDS)
+        return list(workers.values())
+
+    def cores(self) -> int:
+        return sum(worker["nthreads"] for worker in self._workers())
+
+    def task_memory(self) -> int:
+        limits = (
+            (worker["memory_limit"] or self._site.memory) // worker["nthreads"] for worker in self._workers()
+        )
+        return int(0.78 * min(limits))
+
+    def run(self, name: str, tasks: Sequence[Task], done: Callable[[int, Receipt], None]) -> None:
+        """Run one graph, reporting each task as it ends."""
+        group = f"{name}-{uuid.uuid4().hex}"
+        graph = {
+            (group, i): (_WorkerCall(task, self._epoch), self._job_future) for i, task in enumerate(tasks)
+        }
+        futures = self._client.get(graph, list(graph), sync=False)
+        finished: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        try:
+            left = len(futures)
+            while left:
+                self._site.check()
+                with suppress(queue.Empty):
+                    batch = [finished.get(timeout=_POLL_SECONDS)]
+                    batch += [finished.get() for _ in range(finished.qsize())]
+                    for future, receipt in zip(batch, self._client.gather(batch), strict=True):
+                        done(future.key[1], receipt)
+                    left -= len(batch)
+        except BaseException:
+            self._client.cancel(futures)
+            self._dismiss()
+            raise
+
+    def forget(self) -> None:
+        """Have each worker empty its cache before its next task."""
+        self._epoch += 1
+
+    def _dismiss(self) -> None:
+        self._client.run(_leave, self._job.token, on_error="ignore")
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            self._job_future.release()
+            self._dismiss()

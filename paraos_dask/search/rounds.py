@@ -1,0 +1,176 @@
+"""Rounds of growing effort that find a good network, and the bounds to prove it.
+
+Each round builds estimates, and sweeps the lattice as one thin block under a beam. If nothing that the
+beam left out could win, that sweep was the whole Q-phase. Otherwise the next round, or the sweep over
+many blocks, starts from a better network, tighter bounds and fewer candidates.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..lattice.subsets import sizes, subset_of
+from .bounds import NO_CLUSTERS, Bounds, Estimate, bounds_from, estimate_after, paid, pattern_table, viable
+from .candidates import Candidates
+from .dense import SECONDS_PER_FAMILY
+from .forest import plant, undominated
+from .grouping import affinity, groupings
+from .thin import Guide, States, root_state, solve_thin
+
+_SECONDS_PER_CANDIDATE = 3e-7
+_WORTH = 0.3  # a round may cost this share of the sweep that it tries to avoid
+_LP_CANDIDATES = 200_000
+
+
+class Effort(NamedTuple):
+    table_bits: int
+    estimates: int
+    beam: int
+    lp_seconds: float = 0.0
+
+
+LADDER = (
+    Effort(13, 2, 1 << 7),
+    Effort(17, 2, 1 << 10),
+    Effort(20, 2, 1 << 13, 0.3),
+    Effort(22, 3, 1 << 16, 3.0),
+    Effort(24, 3, 1 << 18, 20.0),
+)
+
+
+class Findings(NamedTuple):
+    """What the rounds so far have shown."""
+
+    candidates: Candidates  # those that may be in a network as good as the best one found
+    order: np.ndarray  # of that network; empty before the first round
+    gain: int
+    ceiling: int  # no network gains more
+    clusters: np.ndarray = NO_CLUSTERS
+    bounds: Bounds | None = None
+    undecided: np.ndarray = NO_CLUSTERS  # by variable: how evenly it splits the live subsets of each size
+
+    @classmethod
+    def at_first(cls, candidates: Candidates) -> "Findings":
+        return cls(candidates, np.empty(0, np.int64), 0, int(candidates.best().sum()))
+
+    @property
+    def proven(self) -> bool:
+        return len(self.order) > 0 and self.ceiling <= self.gain
+
+
+def dense_seconds(variables: int) -> float:
+    """Roughly the processor time of a sweep that prunes nothing."""
+    return float(SECONDS_PER_FAMILY * variables * 2.0**variables)
+
+
+def thin_seconds(candidates: Candidates) -> float:
+    """Roughly the processor time of one live subset."""
+    return float(7e-7 + 4e-8 * (len(candidates.masks) / candidates.variables) ** 0.5)
+
+
+def efforts_for(candidates: Candidates, memory: int) -> list[Effort]:
+    """The rounds that are worth trying on these candidates, and that fit in memory."""
+    variables, overhead = candidates.variables, _SECONDS_PER_CANDIDATE * len(candidates.masks)
+
+    def seconds(effort: Effort) -> float:
+        tables = (
+            effort.estimates
+            * dense_seconds(min(effort.table_bits, variables))
+            * variables
+            / effort.table_bits
+        )
+        return 1e-3 + tables + 0.5 * effort.beam * variables * thin_seconds(candidates)
+
+    efforts = [
+        effort
+        for effort in LADDER
+        if overhead + seconds(effort) < _WORTH * dense_seconds(variables)
+        and 100 * effort.estimates << effort.table_bits < memory
+    ]
+    return [effort for effort in efforts[:-1] if seconds(effort) > overhead] + efforts[-1:]
+
+
+def backtrack(states: States) -> np.ndarray:
+    """Equation 2: the order that leads to the last state, from states that are sorted by size."""
+    ends = np.cumsum(np.bincount(sizes(states.subsets)))
+    order, subset = [], states.subsets[-1]
+    for start, end in zip(ends[-2::-1], ends[:0:-1], strict=True):
+        order.append(int(states.sinks[start + np.argmax(states.subsets[start:end] == subset)]))
+        subset ^= np.int64(1) << order[-1]
+    return np.array(order[::-1])
+
+
+def _estimate(
+    candidates: Candidates,
+    groups: Sequence[Sequence[int]],
+    clusters: np.ndarray,
+    duals: np.ndarray,
+    stop: np.ndarray,
+) -> Estimate:
+    """A table bans the cycles within its group outright, so only clusters that cross groups are charged."""
+    for group in groups:
+        duals = np.where(clusters & ~subset_of(group), duals, 0)
+    charged = paid(candidates, clusters, duals)
+    return Estimate(groups, [pattern_table(charged, group, stop) for group in groups], duals)
+
+
+def _without_hopeless(
+    candidates: Candidates, estimates: list[Estimate], clusters: np.ndarray, gain: int
+) -> Candidates:
+    for estimate in estimates if gain else ():
+        candidates = candidates.where(viable(candidates, estimate, clusters, gain))
+    return candidates
+
+
+def _undecided(states: States, variables: int) -> np.ndarray:
+    subsets = states.subsets[:: len(states.subsets) // 4096 + 1]
+    holds = np.zeros((variables + 1, variables))
+    np.add.at(holds, sizes(subsets), subsets[:, None] >> np.arange(variables) & 1)
+    counts = np.bincount(sizes(subsets), minlength=variables + 1)[:, None]
+    return (holds * (counts - holds) / np.maximum(counts, 1)).sum(axis=0)
+
+
+def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:
+    """One round. Once `stop` is set, what it returns means nothing."""
+    candidates, variables = known.candidates.by_gain(), known.candidates.variables
+    if not len(known.order) and len(candidates.masks) < _LP_CANDIDATES:
+        forest = plant(candidates)
+        candidates = forest.candidates.where(undominated(forest)).by_gain()
+    clusters = duals = NO_CLUSTERS
+    estimates, by_reduced_cost = [], []
+    if effort.lp_seconds and len(candidates.masks) < _LP_CANDIDATES:
+        from .relaxation import cluster_duals
+
+        clusters, duals = cluster_duals(*candidates, known.clusters, effort.lp_seconds, lambda: bool(stop[0]))
+        by_reduced_cost = [_estimate(candidates, [[v] for v in range(variables)], clusters, duals, stop)]
+        candidates = _without_hopeless(candidates, by_reduced_cost, clusters, known.gain)
+    for groups in groupings(affinity(candidates), min(effort.table_bits, variables), effort.estimates):
+        estimates.append(_estimate(candidates, groups, clusters, 0 * duals, stop))
+        if len(duals):
+            estimates.append(_estimate(candidates, groups, clusters, duals, stop))
+    if stop[0]:
+        return known
+    bounds = bounds_from(estimates, clusters)
+    candidates = _without_hopeless(candidates, estimates, clusters, known.gain)
+    order, gain = known.order, known.gain
+    ceiling = min(known.ceiling, int(estimate_after(bounds, np.zeros(1, np.int64))[0]))
+    forest = plant(candidates)
+    # A narrow beam first: the better network that it may find prunes the wide one.
+    for beam in (effort.beam >> 4, effort.beam)[effort.beam < 1 << 12 :]:
+        swept = solve_thin(Guide(forest, bounds, gain), root_state(), -1, 1 << 62, beam, stop)
+        if swept is None:
+            return known
+        states = swept.states
+        if sizes(states.subsets[-1:])[0] == variables:
+            order, gain = backtrack(states), int(states.values[-1])
+        ceiling = min(ceiling, max(swept.dropped, gain))
+        if ceiling <= gain:
+            break
+        count, candidates = (
+            len(candidates.masks),
+            _without_hopeless(candidates, by_reduced_cost + estimates, clusters, gain),
+        )
+        if beam < effort.beam and len(candidates.masks) < 0.9 * count:
+            forest = plant(candidates)
+    return Findings(candidates, order, gain, ceiling, clusters, bounds, _undecided(states, variables))

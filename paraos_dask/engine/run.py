@@ -214,9 +214,9 @@ def start_run(scores: LocalScores, options: Running, purpose: str) -> Iterator[R
         if client is None:
             place: Threads | Workers = Threads(site)
         else:
-            from .workers import Workers
+            from . import workers
 
-            place = Workers(client, site, options.memory_limit)
+            place = workers.Workers(client, site, options.memory_limit)
         stack.callback(place.close)
         run, ended = Run(site, place, options), threading.Event()
         stack.callback(run.progress.close)

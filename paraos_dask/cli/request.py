@@ -30,7 +30,7 @@ def parse(flags: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
 
 def _add_knowledge(path: str, options: dict[str, Any]) -> None:
     """Required and forbidden edges add up. Anything else may be said in one place only."""
-    from ..data.knowledge_file import read_knowledge
+    from ..data.knowledge import read_knowledge
 
     knowledge = read_knowledge(path)
     for name in (field.name for field in fields(knowledge)):
@@ -53,3 +53,13 @@ def check_outputs(
         if target in used:
             raise ValueError(f"This command already reads or writes {path}. Choose another name to save to.")
         used.add(target)
+
+
+def check_fit(paths: Iterable[str], data: Path, options: dict[str, Any]) -> None:
+    """BIF cannot hold every kind of variable, so for that format the table is read once before the search."""
+    from ..network.files import check_output
+    from ..options import request
+
+    for path in paths:
+        if Path(path).suffix.lower() == ".bif":
+            check_output(path, table=request(data, options).problem.table)

@@ -10,7 +10,7 @@ from .declaring import Command, Flag, edge_flag, output_flag
 from .options import DATA, JSON, PROBLEM, RUNNING
 from .placement import CLUSTER, placed
 from .printing import show
-from .request import check_outputs, parse
+from .request import check_fit, check_outputs, parse
 from .statuses import NOT_PROVEN
 
 SAVE_NETWORK = output_flag("Save as .json, .csv, .tsv, .dot, .graphml, .bif, .txt, .svg, .png or .pdf.")
@@ -28,6 +28,7 @@ def learn(outputs: tuple[str, ...], as_json: bool | None, **flags: Any) -> None:
 
     check_outputs(outputs, NETWORK_FORMATS, [data])
     with placed(options) as options:
+        check_fit(outputs, data, options)
         network = api.learn(data, **options)
     try:
         for path in outputs:

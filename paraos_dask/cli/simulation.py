@@ -27,10 +27,10 @@ def simulate(outputs: tuple[str, ...], edges: tuple[str, ...], discrete: bool | 
     """Draw a random network and data from it, as in the paper."""
     import pandas as pd
 
-    from .. import api
+    from ..data.simulation import simulate as draw
 
     check_outputs([*outputs, *edges], SEPARATORS)
-    simulation = api.simulate(**given(flags))
+    simulation = draw(**given(flags))
     data = simulation.discrete if discrete else simulation.data
     for path in outputs:
         save_table(data, path)

@@ -97,14 +97,16 @@ def test_bad_input_exits_2_and_names_the_cause(paraos, line, message):
         ("learn chain.csv -o network.xyz", ".graphml"),
         ("learn chain.csv -o absent/network.json", "no folder"),
         ("learn chain.csv -o ./chain.csv", "already reads"),
+        ("learn --example -o network.bif", "BIF"),
         ("posteriors chain.csv -o table.json", ".csv"),
         ("bootstrap chain.csv -o same.csv --consensus same.csv", "already reads or writes"),
         ("scores chain.csv -o scores.txt", ".jkl"),
     ],
 )
 def test_outputs_are_checked_before_the_work(paraos, monkeypatch, line, message):
-    for name in ("learn", "edge_posteriors", "bootstrap", "save_local_scores"):
-        monkeypatch.setattr(api, name, lambda *_, **__: pytest.fail("the work began"))
+    functions = {"posteriors": "edge_posteriors", "scores": "save_local_scores"}
+    command = line.split()[0]
+    monkeypatch.setattr(api, functions.get(command, command), lambda *_, **__: pytest.fail("the work began"))
     assert message in paraos(line, 2).stderr
 
 

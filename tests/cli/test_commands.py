@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from paraos_dask import api
+from paraos_dask import api, load
 
 
 def learned(paraos, flags=""):
@@ -20,7 +20,7 @@ def test_learn_prints_saves_and_is_quiet(paraos):
     network = api.learn("chain.csv", score="bdeu", ess=2)
     assert result.stdout == f"{network}\n"
     assert not result.stderr
-    assert api.load("network.json").edges == network.edges
+    assert load("network.json").edges == network.edges
     assert "digraph" in Path("network.dot").read_text()
 
 

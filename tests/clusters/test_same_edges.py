@@ -2,16 +2,20 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
+import dask
 import pytest
+from click.testing import CliRunner
 from distributed import SchedulerPlugin
 
-from paraos_dask import learn, simulate
+from paraos_dask import learn, load, simulate
+from paraos_dask.cli import main
 from paraos_dask.engine.clusters import cluster
+from paraos_dask.engine.clusters.credentials import tls_config
 
 from .support import PATIENCE, queued, until
 
@@ -67,10 +71,17 @@ def test_local_workers(table, edges):
     assert printed_edges(run(*COMMAND, table, "--workers", "2")) == edges
 
 
+def test_a_running_scheduler(table, edges):
+    with cluster(1) as client, dask.config.set(tls_config(client.security)):
+        line = ["learn", str(table), "--score", "bdeu", "--json", "--scheduler", client.scheduler.address]
+        assert printed_edges(CliRunner().invoke(main, line, catch_exceptions=False)) == edges
+        assert client.run(lambda dask_worker: dask_worker.state.executed_count > 0).popitem()[1]
+
+
 def test_a_killed_worker(table, edges):
     with cluster(2) as client:
         pid = min(client.run(os.getpid).values())
-        strike = strike_mid_run(client, ["bash", "-c", f"kill -{signal.SIGKILL:d} {pid}"])
+        strike = strike_mid_run(client, ["bash", "-c", f"kill -KILL {pid}"])
         assert learn(table, client=client, **OPTIONS).edges == edges
         assert strike.struck
 
@@ -89,6 +100,16 @@ def test_the_only_slurm_job_is_cancelled_mid_run(table, edges, cluster_file):
         assert learn(table, client=client, store="store", **OPTIONS).edges == edges
         assert strike.struck
         assert first not in until(queued)
+
+
+@pytest.mark.usefixtures("slurm")
+def test_the_driver_as_a_slurm_job(table, edges, cluster_file, monkeypatch):
+    script = Path(__file__).resolve().parents[2] / "cluster_configs" / "driver.sbatch"
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    flags = ["--score", "bdeu", "--cluster", cluster_file(jobs=1), "--store", "store", "-o", "network.json"]
+    run("sbatch", "--wait", script, table, *flags)
+    assert load("network.json").edges == edges
+    assert not queued()
 
 
 def test_mpi(table, edges, mpiexec):

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from distributed import Client, Security
 
+from paraos_dask import learn, simulate
 from paraos_dask.engine.clusters import cluster
 
 from .support import PATIENCE, listening_hosts, queued, until
@@ -48,7 +49,8 @@ def test_a_job_cancelled_while_it_waits_is_replaced_and_an_error_cancels_all(clu
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_cancels_the_jobs(cluster_file, ending):
-    command = [sys.executable, "-m", "paraos_dask", "learn", "--example", "--cluster", cluster_file(**HELD)]
+    simulate(8).discrete.to_csv("table.csv", index=False)
+    command = [sys.executable, "-m", "paraos_dask", "learn", "table.csv", "--cluster", cluster_file(**HELD)]
     # A test run in the background inherits SIGINT as ignored.
     command = ["env", "--default-signal=INT", *command]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as driver:
@@ -74,8 +76,6 @@ def test_an_unknown_interface_is_named(cluster_file):
 
 
 def test_jobs_that_cannot_start_end_the_wait(cluster_file):
-    from paraos_dask import example, learn
-
     broken = cluster_file(jobs=1, **{"job-script-prologue": ["exit 1"]})
     with pytest.raises(ValueError, match="ended before a worker connected"), cluster(broken) as client:
-        learn(example(), client=client, progress=False)
+        learn(simulate(8).discrete, client=client, progress=False)

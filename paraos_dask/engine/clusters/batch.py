@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import Any
 
 import dask
 from distributed import Client, Scheduler, Security, SpecCluster
@@ -20,6 +21,17 @@ from .settings import HTTP_ADDRESS, SCHEDULER_CONFIG
 from .signals import unwinding_on_signals
 
 TICK_SECONDS = 0.25
+
+
+class _BatchClient(Client):
+    """A client that raises once no worker can come. Closed, a plain one answers from its cache for ever."""
+
+    failure: Exception | None = None
+
+    def sync(self, *args: Any, **kwargs: Any) -> Any:
+        if self.failure is not None:
+            raise self.failure
+        return super().sync(*args, **kwargs)
 
 
 @contextmanager
@@ -36,7 +48,7 @@ def batch_cluster(batch: Batch, quiet: bool = False) -> Iterator[Client]:
         dask.config.set(SCHEDULER_CONFIG),
         credentials_folder(security, batch.credentials_parent) as credentials,
         _start_scheduler(batch, security) as head,
-        Client(head) as client,
+        _BatchClient(head) as client,
     ):
         address = head.scheduler.contact_address or head.scheduler_address
         keeper = Keeper(batch, lambda name: batch.job(address, name, credentials), quiet)
@@ -60,7 +72,7 @@ def _start_scheduler(batch: Batch, security: Security) -> SpecCluster:
 
 
 @contextmanager
-def _keeping(keeper: Keeper, client: Client) -> Iterator[None]:
+def _keeping(keeper: Keeper, client: _BatchClient) -> Iterator[None]:
     """Run the keeper on a thread, where no signal can land between submitting a job and noting its id.
 
     If the keeper gives up, it closes the client, so that nobody waits for ever. Its error then
@@ -78,8 +90,9 @@ def _keeping(keeper: Keeper, client: Client) -> Iterator[None]:
                 started.set()
                 if not keeper.short or now < keeper.next_question:
                     stop.wait(TICK_SECONDS)
-        except Exception:
+        except Exception as error:
             client.close()
+            client.failure = error
             raise
         finally:
             started.set()
@@ -89,7 +102,7 @@ def _keeping(keeper: Keeper, client: Client) -> Iterator[None]:
         keeping = thread.submit(keep)
         try:
             started.wait()
-            if client.status != "running":
+            if client.failure is not None:
                 keeping.result()
             yield
         finally:

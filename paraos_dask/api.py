@@ -62,7 +62,8 @@ def score_network(data: Any, edges: Any, score: Score = "bic", **options: Any) -
 
 def save_local_scores(data: Any, path: str | os.PathLike[str], score: Score = "bic", **options: Any) -> None:
     """Write each parent set that beats all its subsets, with its score, to a .jkl file."""
-    from .data.jkl import write_jkl
+    from .data.jkl import check_names, write_jkl
 
     problem, running, _ = request(data, {"score": score, **options})
+    check_names(problem.table.names)
     write_jkl(path, problem.table.names, local_score_lists(problem, running))

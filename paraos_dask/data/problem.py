@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from .constraints import Constraints
 from .table import Table
@@ -17,6 +20,13 @@ class Scoring:
     grid: tuple[float, ...] = tuple(4.0**power for power in range(-2, 6))
 
 
+class Listed(NamedTuple):
+    """One variable's parent sets, as int64 masks over the columns, with the scores that the user gave them."""
+
+    masks: np.ndarray
+    scores: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Problem:
     """Everything that decides the optimal network."""
@@ -24,3 +34,4 @@ class Problem:
     table: Table
     scoring: Scoring
     constraints: Constraints
+    given: tuple[Listed, ...] | None = None  # by variable, when the score is "jkl"

@@ -142,6 +142,10 @@ def solve(problem: Problem, options: Running) -> Solution:
             masks, bound = search.best_so_far()
     parents = [members(mask) for mask in masks]
     local, losses = zip(*(scores.of(child, own) for child, own in enumerate(parents)), strict=True)
+    if -math.inf in local:
+        raise ValueError(
+            advice or "Every choice of the listed parent sets makes a cycle. List smaller sets too."
+        )
     return Solution(
         parents=tuple(sum(1 << parent for parent in own) for own in parents),
         local_scores=local,
@@ -155,7 +159,8 @@ def solve(problem: Problem, options: Running) -> Solution:
 
 def local_score_lists(problem: Problem, options: Running) -> list[list[tuple[float, list[int]]]]:
     """Each variable's candidates as (score with edge priors, parents), best first: the S-phase alone."""
-    with start_run(LocalScores(problem), options, "learn") as run:
+    scores = LocalScores(problem)
+    with start_run(scores, options, "learn") as run:
         try:
             setup, candidates = run.complete(Search(run).score)
         except Limit as limit:
@@ -165,6 +170,8 @@ def local_score_lists(problem: Problem, options: Running) -> list[list[tuple[flo
     lists = []
     for child, family in enumerate(setup.families):
         masks, gains = candidates.of(child)
+        if scores.of_subsets(child, family.required, [family.required])[0] == -math.inf:
+            masks, gains = masks[gains > 0], gains[gains > 0]  # the baseline was a stand-in
         for parent in family.options:
             gains = gains + (masks >> parent & 1) * TIE_BREAKS[parent, child]
         floor = family.baseline + problem.constraints.log_prior[list(family.required), child].sum()

@@ -1,13 +1,11 @@
 """Saving by extension: check the path early, and write the file whole or not at all."""
 
 import os
-import shutil
-import tempfile
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ..data.table import Table
+from ..drafts import draft_of, write_atomically
 from ..extras import require
 from . import formats
 from .result import Network
@@ -51,36 +49,9 @@ def check_output(
         require("matplotlib", "plot")
     if extension == ".bif" and table is not None:
         formats.check_bif(table.levels)
-    with _draft(path) as (draft, _):
+    with draft_of(path) as (draft, _):
         draft.touch()
     return path
-
-
-def write_atomically(path: str | os.PathLike[str], content: bytes) -> None:
-    """Replace the file in one step, keeping its permissions and any link to it."""
-    with _draft(Path(path).expanduser()) as (draft, target):
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-
-
-@contextmanager
-def _draft(path: Path) -> Iterator[tuple[Path, Path]]:
-    """A temporary path on the same file system as `path`, and the file that `path` leads to."""
-    try:
-        target = Path(os.path.realpath(path))
-        if not target.parent.is_dir():
-            raise ValueError(f"Cannot write {path}: there is no folder {target.parent}. Create it first.")
-        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise ValueError(f"Cannot write {path}: it is not a writable file. Choose another path.")
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".paraos-") as folder:
-            yield Path(folder, target.name), target
-    except OSError as error:
-        raise ValueError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
 
 
 def save(structure: Structure, path: str | os.PathLike[str]) -> None:

@@ -96,6 +96,8 @@ class LocalScores:
         allowed = [u for u in allowed if u not in self.constant and child not in self.constant and spare > 0]
         options = scorer.rank(child, scorer.options(child, allowed))
         baseline = float(self.of_subsets(child, required, [required])[0])
+        if baseline == -math.inf:
+            baseline = scorer.stand_in(child)
         if not math.isfinite(baseline):
             raise ValueError(
                 f"{self.problem.table.names[child]!r} has no finite score "

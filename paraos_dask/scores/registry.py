@@ -29,6 +29,10 @@ SCORES = {
     "bnrc": Score(continuous="bnrc.BnrcScorer"),
 }
 _CALLABLE = Score(*["custom.CallableScorer"] * 3)
+_GIVEN = Score(*["given.GivenScorer"] * 3)  # "jkl", which a file selects and no user names
+
+MAX_GRID_LENGTH = 64
+MAX_SCALE = 1e6  # beyond it, rounding swamps what BNRC leaves unexplained
 
 
 def checked(scoring: Scoring) -> Scoring:
@@ -40,23 +44,28 @@ def checked(scoring: Scoring) -> Scoring:
         if score not in SCORES:
             raise ValueError(f"Unknown score {scoring.score!r}. Choose one of: {', '.join(SCORES)}.")
     try:
-        result = Scoring(score, float(scoring.ess), int(scoring.splines), tuple(map(float, scoring.grid)))
-    except (TypeError, ValueError):
+        grid = scoring.grid.split(",") if isinstance(scoring.grid, str) else scoring.grid
+        result = Scoring(score, float(scoring.ess), int(scoring.splines), tuple(map(float, grid)))
+    except (TypeError, ValueError, OverflowError):
         raise ValueError("ess and splines must be numbers, and grid a list of numbers.") from None
     if not 0 < result.ess < math.inf:
         raise ValueError(f"ess must be a positive number, not {scoring.ess}.")
     if result.splines != scoring.splines or not 4 <= result.splines <= 50:
         raise ValueError(f"splines must be a whole number from 4 to 50, not {scoring.splines}.")
-    if not result.grid or not all(0 < scale < math.inf for scale in result.grid):
-        raise ValueError("grid must hold one or more positive numbers.")
+    if not 0 < len(result.grid) <= MAX_GRID_LENGTH or not all(0 < g <= MAX_SCALE for g in result.grid):
+        raise ValueError(f"grid must hold 1 to {MAX_GRID_LENGTH} numbers above 0 and up to {MAX_SCALE:,.0f}.")
     for setting, owner in (("ess", "bdeu"), ("splines", "bnrc"), ("grid", "bnrc")):
         if score != owner and getattr(result, setting) != getattr(Scoring(), setting):
-            raise ValueError(f"{setting} applies to the {owner} score only. Choose that score, or leave it out.")
+            raise ValueError(
+                f"{setting} applies to the {owner} score only. Choose that score, or leave it out."
+            )
     return result
 
 
 def _entry(scoring: Scoring) -> Score:
-    return _CALLABLE if callable(scoring.score) else SCORES[scoring.score]
+    if callable(scoring.score):
+        return _CALLABLE
+    return _GIVEN if scoring.score == "jkl" else SCORES[scoring.score]
 
 
 def column_kind(scoring: Scoring) -> str:

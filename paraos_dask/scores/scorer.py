@@ -37,6 +37,13 @@ class Scorer(ABC):
         """The allowed parents that this score can model."""
         return list(allowed)
 
+    def stand_in(self, child: int) -> float:
+        """A baseline for a child whose required parents alone score -inf, though larger sets may not.
+
+        It must be so low that a network takes it only when no network has a finite score.
+        """
+        return -np.inf
+
     def observed(self, child: int, values: np.ndarray) -> np.ndarray:
         """`values`, whose last axis is rows, without those in which the child was set by intervention."""
         rows = self.problem.constraints.observed[child]

@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 import subprocess
 import sys
 import urllib.request
@@ -31,6 +32,14 @@ def test_workers_have_one_thread_and_no_memory_manager(client):
 
     assert list(client.run(settings).values()) == [(1, False, "1")] * 2
     assert not any(n.memory_manager.memory_terminate_fraction for n in client.cluster.workers.values())
+
+
+def test_workers_leave_ctrl_c_to_the_driver(client):
+    pids = client.run(os.getpid)
+    for pid in pids.values():
+        os.kill(pid, signal.SIGINT)
+    assert set(client.run(lambda: signal.getsignal(signal.SIGINT)).values()) == {signal.SIG_IGN}
+    assert client.run(os.getpid) == pids
 
 
 @pytest.mark.parametrize("credentials", ["none", "another cluster's"])

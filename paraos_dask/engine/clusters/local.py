@@ -19,6 +19,9 @@ from .signals import unwinding_on_signals
 MOST_WORKERS_PER_CORE = 8
 GRACE_SECONDS = 1
 
+# A terminal sends Ctrl-C to the workers too. It is for the driver alone, which then ends them in order.
+IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+
 
 @contextmanager
 def local_cluster(workers: int, quiet: bool = False) -> Iterator[Client]:
@@ -38,6 +41,7 @@ def local_cluster(workers: int, quiet: bool = False) -> Iterator[Client]:
             dashboard_address=HTTP_ADDRESS,
             worker_dashboard_address=HTTP_ADDRESS,
             scheduler_kwargs={"dashboard": has_dashboard()},
+            preload=[IGNORE_CTRL_C, *dask.config.get("distributed.worker.preload")],
             silence_logs=logging.CRITICAL,
         ) as processes,
         Client(processes) as client,

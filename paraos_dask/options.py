@@ -24,7 +24,7 @@ class Request(NamedTuple):
     settings: dict[str, Any]
 
 
-def _is_jkl(data: Any) -> bool:
+def is_jkl(data: Any) -> bool:
     return isinstance(data, str | os.PathLike) and os.fspath(data).lower().endswith(".jkl")
 
 
@@ -38,7 +38,7 @@ def request(data: Any, options: dict[str, Any]) -> Request:
         grouped[_OWNERS[name]][name] = value
     reading, knowledge, scoring, running = (group(**grouped[group]) for group in _GROUPS)
     scoring = checked(scoring)
-    if _is_jkl(data):
+    if is_jkl(data):
         problem = _from_local_scores(data, reading, knowledge, scoring)
     else:
         table, constraints = prepare(data, reading, knowledge, column_kind(scoring))

@@ -30,13 +30,19 @@ def _polynomial(coefficients: tuple[float, ...], x: Any) -> Any:
 
 
 @inlined
+def exponential(x: Any) -> Any:
+    """exp(x) in each lane, for x up to zero. Anything below -40 counts as -40."""
+    power = _polynomial(_EXP, maximum(x, splat(-40.0)) * splat(1 / 64))
+    for _ in range(6):
+        power = power * power
+    return power
+
+
+@inlined
 def _log_sum(left: Any, right: Any) -> Any:
     """ln(exp(left) + exp(right)) in each lane, to 1e-11, from arithmetic alone."""
     larger = maximum(left, right)
-    apart = maximum((left - larger) + (right - larger), splat(-40.0))
-    ratio = _polynomial(_EXP, apart * splat(1 / 64))
-    for _ in range(6):
-        ratio = ratio * ratio
+    ratio = exponential((left - larger) + (right - larger))
     z = ratio / (ratio + splat(2.0))
     return fma(z, _polynomial(_ATANH, z * z), larger)
 

@@ -86,18 +86,17 @@ def posteriors(**flags: Any) -> None:
     with placed(options) as options:
         frame = api.edge_posteriors(data, **options)
     names, evidence = list(map(str, frame.columns)), float(frame.attrs["log_marginal_likelihood"])
-    rows = [(name, *(f"{p:.3f}" for p in row)) for name, row in zip(names, frame.to_numpy(), strict=True)]
+    numbers = [str(number) for number in range(1, len(names) + 1)]  # names would make the columns too wide
+    rows = [
+        (number, name, *(f"{p:.3f}" for p in row))
+        for number, name, row in zip(numbers, names, frame.to_numpy(), strict=True)
+    ]
     lines = [
         "Posterior probability of the edge from each row to each column",
         f"Prior: {frame.attrs['prior']}",
         f"Log marginal likelihood: {evidence:.4f}",
         "",
-        *table(
-            [
-                ("", "", *(str(number) for number in range(1, len(names) + 1))),
-                *((str(number), *row) for number, row in enumerate(rows, 1)),
-            ]
-        ),
+        *table([("", "", *numbers), *rows]),
     ]
     record = {
         "variables": names,

@@ -21,7 +21,7 @@ class Scoring:
 
 
 class Listed(NamedTuple):
-    """One variable's parent sets, as int64 masks over the columns, with the scores that the user gave them."""
+    """One variable's parent sets, as int64 masks over the columns, with their scores."""
 
     masks: np.ndarray
     scores: np.ndarray

@@ -108,9 +108,9 @@ def survey(
     if target == -math.inf:
         return ~(-1 << free)
     evidence, lanes, newest = state.evidence, len(state.evidence.grid), state.parents[depth]
-    if depth and newest < state.surveyed[depth - 1]:
-        if ceiling(evidence, depth, evidence.below[depth - 1, newest], state.nothing) <= target:
-            return 0  # the parent's anchor is enough, now that this set's determinant is known
+    inherited = depth > 0 and newest < state.surveyed[depth - 1]
+    if inherited and ceiling(evidence, depth, evidence.below[depth - 1, newest], state.nothing) <= target:
+        return 0  # the parent's anchor is enough, now that this set's determinant is known
     _add(state.sums[depth + 1], state.sums[depth], SHARE, state.prefixes[free])
     _factorise_with(state, state.sums[depth + 1], depth + 1)
     for group in range(0, lanes, LANES):

@@ -130,7 +130,7 @@ class CallableScorer(Scorer):
         if float(score) > most:
             raise ValueError(
                 f"The score of {family[0]!r} given {family[1]!r} is {score:.6g}, but its smaller families "
-                f"left room for {most:.6g} at most. Divide the score by a constant, so that its gains are smaller."
+                f"left room for {most:.6g} at most. Divide the whole score by a constant."
             )
         return float(score)
 

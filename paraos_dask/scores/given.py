@@ -85,7 +85,7 @@ class GivenScorer(Scorer):
         complete = ~masks & subset_of(members(constraints.required[child])) == 0
         if not (complete & (sizes(masks) <= constraints.max_parents[child])).any():
             raise ValueError(
-                f"No parent set that is listed for {self.problem.table.names[child]!r} meets the constraints. "
+                f"No parent set listed for {self.problem.table.names[child]!r} meets the constraints. "
                 "Relax them, or compute the local scores again under them."
             )
         spread = sum(np.ptp(listed.scores) for listed in self.given) + np.abs(constraints.log_prior).sum()

@@ -254,7 +254,7 @@ class MixedScorer(Scorer):
         return continuous + sorted((u for u in options if self.levels[u]), key=lambda u: self.levels[u])
 
     def headroom(self, child: int, baseline: float) -> float:
-        """A cell that is not degenerate holds two distinct values, and leaves part of their gap unexplained."""
+        """A sound cell holds two distinct values, and leaves part of their gap unexplained."""
         column, rows = self.problem.table.columns[child], self.problem.table.rows
         gaps = np.diff(np.unique(column))
         least = 2 * math.log(gaps.min()) + math.log(EXACT_FIT / rows) if len(gaps) else math.inf

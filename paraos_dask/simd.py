@@ -35,16 +35,16 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, LANES))
 
 
-def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, lanes: int = LANES) -> Any:
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     element = context.get_data_type(array_type.dtype)
-    return builder.bitcast(builder.gep(data, [index]), ir.VectorType(element, lanes).as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), ir.VectorType(element, LANES).as_pointer())
 
 
-def _repeat(builder: Any, value: Any, lanes: int = LANES) -> Any:
-    blank = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
+def _repeat(builder: Any, value: Any) -> Any:
+    blank = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
     first = builder.insert_element(blank, value, _INT32(0))
-    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_INT32, lanes), None))
+    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(_INT32, LANES), None))
 
 
 def _call(builder: Any, name: str, arguments: Any) -> Any:
@@ -155,17 +155,14 @@ def mark_greater(_: Any, marks: Any, index: Any, mark: Any, left: Any, right: An
 
 
 @intrinsic
-def add_at_bits(_: Any, counts: Any, index: Any, bits: Any, weight: Any) -> Any:
-    """counts[index + i] += weight for each bit i of a 32-bit word."""
+def add_at_bits(_: Any, sums: Any, bits: Any, addend: Any) -> Any:
+    """sums + addend in each lane i where bit i of a byte is set, and sums in the others."""
 
-    def build(context: Any, builder: Any, _: Any, values: Any) -> None:
-        pointer = _pointer(context, builder, counts, *values[:2], lanes=32)
-        chosen = builder.bitcast(values[2], ir.VectorType(ir.IntType(1), 32))
-        before = builder.load(pointer, align=1)
-        after = builder.add(before, _repeat(builder, values[3], 32))
-        builder.store(builder.select(chosen, after, before), pointer, align=1)
+    def build(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        chosen = builder.bitcast(values[1], ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(chosen, builder.add(values[0], values[2]), values[0])
 
-    return types.void(counts, types.intp, types.uint32, counts.dtype), build
+    return sums(sums, types.uint8, sums), build
 
 
 @intrinsic
@@ -206,3 +203,5 @@ _define(operator.add, "fadd", "add")
 _define(operator.sub, "fsub", "sub")
 _define(operator.mul, "fmul", "mul")
 _define(operator.truediv, "fdiv", "sdiv")
+_define(operator.and_, "", "and_")
+_define(operator.rshift, "", "ashr")

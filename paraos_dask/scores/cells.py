@@ -8,7 +8,8 @@ Each has the form  Σ J[n_jk] - Σ M[n_j] - penalty(q),  over cells j and child 
     BIC, AIC   J = M = n ln n   penalty = w q (r - 1)
     qNML       J = M = n ln n   penalty = regret(N, q r) - regret(N, q)
 
-This module holds the kernel's state, and the terms that depend on q.
+This module holds those terms. A cell's counts come packed in 64-bit words, so that adding cells up is
+one addition for all the child's levels.
 """
 
 import math
@@ -17,15 +18,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import inlined, routine
+from ..simd import lowest_bit
 
 BDEU, TABULATED, PENALISED, QNML = range(4)
 SLOTS = 1024  # values of q whose terms are remembered
-ROW_BITS, LEVEL_BITS = 24, 16
-CELL_SHIFT = ROW_BITS + LEVEL_BITS
+WORD, SHIFT, MASK = range(3)  # the columns of `fields`
+FEW_FIELDS = 9  # beyond this many, only the fields that are not zero are visited
 
 
 class Terms(NamedTuple):
-    """J, M and the penalty. For BDeu each q has its own tables, filled on first use up to `span`."""
+    """J, M and the penalty. For BDeu each q has its own tables, filled as far as counts reach."""
 
     form: int
     levels: int  # r
@@ -37,58 +39,9 @@ class Terms(NamedTuple):
     keys: np.ndarray  # hash table of q; 0 is free
     entries: np.ndarray  # by slot, the entry's number; last, how many there are
     penalties: np.ndarray  # by entry
-
-
-class Rows(NamedTuple):
-    """The distinct rows, sorted by position 0, then 1, and so on. A lane is one level of one parent."""
-
-    codes: np.ndarray  # [position, row]
-    weights: np.ndarray  # how often each row occurs
-    classes: np.ndarray  # [u, row]: equal for rows that agree on positions 0 to u
-    lane_bits: np.ndarray  # [row, word]: the row's lanes; no words where there are too many lanes
-    first_lane: np.ndarray  # by position
-    first_row: np.ndarray  # by lane: the rows with a lower level of that parent
-    useless_from: np.ndarray  # by position: the q from which that parent cannot pay its penalty
-
-
-class Cells(NamedTuple):
-    """The partition of the rows at each depth of the walk, and scratch memory."""
-
-    terms: Terms
-    rows: Rows
-    records: np.ndarray  # [depth, i]: cell, row and child level in one word; cell by cell, in row order
-    live: np.ndarray  # by depth: how many records there are. A row alone in its cell has none
-    alone: np.ndarray  # by depth: how many rows are alone
-    cells: np.ndarray  # by depth: how many cells have records
-    q: np.ndarray
-    q_cap: np.ndarray  # by depth: the least `useless_from` among the parents
-    pure: np.ndarray  # by depth: the part of the bound that takes every finer cell to be pure
-    moved: np.ndarray
-    cursor: np.ndarray
-    latest: np.ndarray  # by child level
-    level_counts: np.ndarray  # by child level; all zero between uses
-    cell_counts: np.ndarray
-    joint_counts: np.ndarray
-    lane_counts: np.ndarray  # [child level, lane]; all zero between uses
-    lane_tables: np.ndarray
-    lane_alphas: np.ndarray
-    lane_sums: np.ndarray
-    lane_seen: np.ndarray
-
-
-@inlined
-def cell_of(record: int) -> int:
-    return record >> CELL_SHIFT
-
-
-@inlined
-def row_of(record: int) -> int:
-    return (record >> LEVEL_BITS) & ((1 << ROW_BITS) - 1)
-
-
-@inlined
-def level_of(record: int) -> int:
-    return record & ((1 << LEVEL_BITS) - 1)
+    filled: np.ndarray  # by entry: the largest count in its tables
+    fields: np.ndarray  # where each count is packed: first the cell's size, then each child level
+    field_at: np.ndarray  # [word, bit]: the field that holds that bit
 
 
 @routine
@@ -106,20 +59,11 @@ def regret(n: int, levels: float) -> float:
 
 
 @routine
-def _fill_entry(terms: Terms, entry: int, q: float) -> None:
-    penalty = 0.0
-    if terms.form == PENALISED:
-        penalty = terms.setting * q * (terms.levels - 1)
-    elif terms.form == QNML:
-        penalty = regret(terms.rows, q * terms.levels) - regret(terms.rows, q)
-    elif terms.form == BDEU:
-        start, alpha = 2 * terms.span * entry, terms.setting / q
-        joint = cell = 0.0
-        for n in range(terms.span):
-            terms.tables[start + n], terms.tables[start + terms.span + n] = joint, cell
-            joint += math.log(alpha / terms.levels + n)
-            cell += math.log(alpha + n)
-    terms.penalties[entry] = penalty
+def _extend(tables: np.ndarray, start: int, filled: int, largest: int, alpha: float) -> None:
+    """Continue ln (α)_n from n = filled to n = largest."""
+    tables[start] = 0.0
+    for n in range(filled, largest):
+        tables[start + n + 1] = tables[start + n] + math.log(alpha + n)
 
 
 @inlined
@@ -131,27 +75,104 @@ def make_room(terms: Terms) -> None:
             terms.keys[slot] = 0.0
 
 
-@inlined
-def look_up(terms: Terms, q: float) -> tuple[int, float]:
-    """The offset of J in the tables, and the penalty, for q parent configurations."""
+@routine
+def _entry_for(terms: Terms, q: float) -> int:
     slot = (np.float64(q).view(np.int64) >> 20) * 0x1E3779B97F4A7C15 >> 50 & (SLOTS - 1)
-    while terms.keys[slot] != q:
-        if terms.keys[slot] == 0.0:
-            terms.keys[slot], terms.entries[slot] = q, terms.entries[SLOTS]
-            terms.entries[SLOTS] += 1
-            _fill_entry(terms, terms.entries[slot], q)
-        else:
-            slot = (slot + 1) & (SLOTS - 1)
-    entry = terms.entries[slot]
-    return (2 * terms.span * entry if terms.form == BDEU else 0), terms.penalties[entry]
+    while terms.keys[slot] != q and terms.keys[slot] != 0.0:
+        slot = (slot + 1) & (SLOTS - 1)
+    if terms.keys[slot] == 0.0:
+        entry = terms.entries[SLOTS]
+        terms.keys[slot], terms.entries[slot], terms.entries[SLOTS], terms.filled[entry] = (
+            q,
+            entry,
+            entry + 1,
+            0,
+        )
+        if terms.form == QNML:
+            terms.penalties[entry] = regret(terms.rows, q * terms.levels) - regret(terms.rows, q)
+    return terms.entries[slot]
 
 
 @inlined
-def term(terms: Terms, offset: int, n: int, alpha: float) -> float:
-    """J[n] or M[n] from the table at `offset`. Only BDeu's tables end early, and then `alpha` counts."""
-    if n < terms.span:
-        return terms.tables[np.uint64(offset + n)]
+def penalty(terms: Terms, q: float) -> float:
+    """For q parent configurations. It never falls as q grows."""
+    if terms.form == QNML:
+        return terms.penalties[_entry_for(terms, q)]
+    return terms.setting * q * (terms.levels - 1) if terms.form == PENALISED else 0.0
+
+
+@inlined
+def tables_for(terms: Terms, q: float, largest: int) -> int:
+    """The offset of J for q parent configurations, and counts up to `largest`."""
+    if terms.form != BDEU:
+        return 0
+    entry, largest = _entry_for(terms, q), min(largest, terms.span - 1)
+    offset, filled = 2 * terms.span * entry, terms.filled[entry]
+    if filled < largest:
+        _extend(terms.tables, offset, filled, largest, terms.setting / q / terms.levels)
+        _extend(terms.tables, offset + terms.span, filled, largest, terms.setting / q)
+        terms.filled[entry] = largest
+    return offset
+
+
+@routine
+def _log_rising(alpha: float, n: int) -> float:
     return math.lgamma(alpha + n) - math.lgamma(alpha)
+
+
+@routine
+def cell_costs(
+    counts: np.ndarray,
+    start: int,
+    cells: int,
+    fields: np.ndarray,
+    field_at: np.ndarray,
+    tables: np.ndarray,
+    span: int,
+    whole: tuple[int, float],
+    part: tuple[int, float],
+    costs: np.ndarray,
+) -> tuple[float, int]:
+    """costs[j] = whole[n_j] - Σ part[n_jk] for the cells from counts[:, start].
+
+    Each term is an offset in `tables`, with the α of ln (α)_n for counts from `span` on, which only BDeu
+    has. Returns the sum of the costs, and the number of n_jk that are not zero.
+    """
+    first, count, size_mask = np.uint64(start), np.uint64(cells), fields[0, MASK]
+    for j in range(count):
+        n = counts[0, first + j] & size_mask
+        costs[j] = tables[np.uint64(whole[0] + n)] if n < span else _log_rising(whole[1], n)
+    seen = 0
+    for field in range(1, len(fields) if len(fields) <= FEW_FIELDS else 0):
+        word, shift, mask = counts[fields[field, WORD]], fields[field, SHIFT], fields[field, MASK]
+        for j in range(count):
+            n = word[first + j] >> shift & mask
+            costs[j] -= tables[np.uint64(part[0] + n)] if n < span else _log_rising(part[1], n)
+            seen += n > 0
+    for w in range(len(counts) if len(fields) > FEW_FIELDS else 0):
+        for j in range(count):
+            rest = counts[w, first + j] & ~(size_mask if w == 0 else 0)
+            while rest:
+                field = field_at[w, lowest_bit(rest)]
+                n = rest >> fields[field, SHIFT] & fields[field, MASK]
+                rest ^= n << fields[field, SHIFT]
+                costs[j] -= tables[np.uint64(part[0] + n)] if n < span else _log_rising(part[1], n)
+                seen += 1
+    total = 0.0
+    for j in range(count):
+        total += costs[j]
+    return total, seen
+
+
+@inlined
+def score_costs(
+    terms: Terms, counts: np.ndarray, start: int, cells: int, offset: int, q: float, costs: np.ndarray
+) -> tuple[float, int]:
+    """`cell_costs` with M and J, whose tables for q are at `offset`."""
+    whole, part = (offset + terms.span, terms.setting / q), (offset, terms.setting / q / terms.levels)
+    return cell_costs(
+        counts, start, cells, terms.fields, terms.field_at, terms.tables, terms.span, whole, part, costs
+    )
 
 
 @inlined

@@ -7,14 +7,15 @@ import numpy as np
 
 from ..data.problem import Problem
 from ..jit import kernel
-from .cells import BDEU, LEVEL_BITS, PENALISED, QNML, ROW_BITS, SLOTS, TABULATED, Cells, Rows, Terms
-from .counting import walk_cells
+from .cells import BDEU, PENALISED, QNML, SLOTS, TABULATED, Terms
+from .counting import Cells, Depths, walk_cells
+from .lanes import lanes_for
+from .partition import Rows, pack_fields, rows_for, tables_for_rows
 from .scorer import Scorer
 
-MAX_ROWS = 1 << ROW_BITS - 1
 _FORMS = {"bdeu": BDEU, "k2": TABULATED, "fnml": TABULATED, "bic": PENALISED, "aic": PENALISED, "qnml": QNML}
-_BDEU_SPAN = 256
-_MOST_LANES = 1024
+_BDEU_SPAN = 4040
+_KEPT_CELLS = 1 << 25  # sorted rows are kept for reuse while variables² × rows is within this
 _RANKING_ROWS = 4096
 
 
@@ -46,60 +47,6 @@ def _regrets(rows: int, levels: int) -> np.ndarray:
 
 
 @kernel
-def _distinct_rows(codes: np.ndarray, columns: np.ndarray, levels: np.ndarray, most_lanes: int) -> tuple:
-    """The arrays of `Rows` and the first records, for the parents in `columns` and the child after them."""
-    rows, count = codes.shape[1], len(columns) - 1
-    order, spare = np.arange(rows), np.empty(rows, np.int64)
-    for position in range(count, -1, -1):
-        column = codes[columns[position]]
-        cursor = np.zeros(levels[position] + 1, np.int64)
-        for code in column:
-            cursor[code + 1] += 1
-        for level in range(levels[position]):
-            cursor[level + 1] += cursor[level]
-        for row in order:
-            spare[cursor[column[row]]] = row
-            cursor[column[row]] += 1
-        order, spare = spare, order
-
-    differs = np.full(rows, count + 1, np.int8)  # the first position at which a row leaves the one before
-    for position in range(count, -1, -1):
-        column = codes[columns[position]]
-        for i in range(rows):
-            differs[i] = position if i == 0 or column[order[i]] != column[order[i - 1]] else differs[i]
-    weights, distinct = np.zeros(rows, np.int32), 0
-    for i in range(rows):
-        if differs[i] <= count:
-            order[distinct], differs[distinct] = order[i], differs[i]
-            distinct += 1
-        weights[distinct - 1] += 1
-
-    first_lane = np.zeros(count + 1, np.int64)
-    for position in range(count):
-        first_lane[position + 1] = first_lane[position] + levels[position]
-    lanes = first_lane[count]
-    kept, classes = np.empty((count, distinct), np.uint16), np.empty((count, distinct), np.int32)
-    lane_bits = np.zeros((distinct, (lanes + 31) >> 5 if lanes <= most_lanes else 0), np.uint32)
-    first_row = np.zeros(lanes + 1, np.int64)
-    for position in range(count):
-        column, group = codes[columns[position]], 0
-        for i in range(distinct):
-            group += differs[i] <= position
-            kept[position, i], classes[position, i] = column[order[i]], group
-            lane = first_lane[position] + column[order[i]]
-            first_row[lane + 1] += 1
-            if lanes <= most_lanes:
-                lane_bits[i, lane >> 5] |= 1 << (lane & 31)
-        first_row[first_lane[position]] = 0
-        for lane in range(first_lane[position] + 1, first_lane[position + 1]):
-            first_row[lane] += first_row[lane - 1]
-    records = np.empty((count + 1, distinct + 1), np.int64)
-    for i in range(distinct):
-        records[0, i] = i << LEVEL_BITS | codes[columns[count], order[i]]
-    return kept, weights, classes, lane_bits, first_lane, first_row, records
-
-
-@kernel
 def _joint_entropies(codes: np.ndarray, x_log_x: np.ndarray) -> np.ndarray:
     """H(u, v) for each pair of columns, with levels beyond 64 folded together."""
     count, rows = codes.shape
@@ -125,8 +72,6 @@ class DiscreteScorer(Scorer):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         table = problem.table
-        if table.rows > MAX_ROWS:
-            raise ValueError(f"The table has {table.rows:,} rows; discrete scores take at most {MAX_ROWS:,}.")
         self.name = str(problem.scoring.score)
         self.levels = np.array([len(levels or ()) for levels in table.levels])
         self.codes = np.zeros((len(table.names), table.rows), np.uint16)
@@ -139,16 +84,15 @@ class DiscreteScorer(Scorer):
         sample = np.ascontiguousarray(self.codes[:, :: table.rows // _RANKING_ROWS + 1])
         self.entropies = _joint_entropies(sample, x_log_x)
         self._tables: dict[int, np.ndarray] = {}
+        self._rows: dict[tuple[int, ...], Rows] = {}
 
     def options(self, child: int, allowed: Sequence[int]) -> list[int]:
         return [parent for parent in allowed if self.levels[parent]]
 
     def rank(self, child: int, options: Sequence[int]) -> list[int]:
         """Low positions should split few cells and say little about the child."""
-        import os
-
         own = self.entropies.diagonal()
-        usefulness = own + float(os.environ.get("LAM", 2)) * (own + own[child] - self.entropies[child])
+        usefulness = own + 2 * (own + own[child] - self.entropies[child])
         return sorted(options, key=usefulness.tolist().__getitem__)
 
     def headroom(self, child: int, baseline: float) -> float:
@@ -159,37 +103,22 @@ class DiscreteScorer(Scorer):
 
     def state(self, child: int, parents: Sequence[int]) -> Cells:
         codes = np.ascontiguousarray(self.observed(child, self.codes))
-        columns = np.array([*parents, child])
-        levels = self.levels[columns]
-        *arrays, records = _distinct_rows(codes, columns, levels, _MOST_LANES)
-        terms = self._terms(int(levels[-1]), codes.shape[1])
-        rows = Rows._make([*arrays, self._useless_from(child, columns[:-1], codes, terms)])
-        distinct, depths, most = records.shape[1] - 1, len(columns), int(levels.max())
-        lanes = 32 * rows.lane_bits.shape[1]
-        live, alone, cells = np.zeros((3, depths), np.int64)
-        live[0] = distinct
-        return Cells(
-            terms,
-            rows,
-            records,
-            live,
-            alone,
-            cells,
-            *np.empty((3, depths)),
-            moved=np.empty(distinct + most + 1, np.int64),
-            cursor=np.empty(most, np.int64),
-            latest=np.empty(terms.levels, np.int64),
-            level_counts=np.zeros(terms.levels, np.int64),
-            cell_counts=np.empty(distinct + 1, np.int64),
-            joint_counts=np.empty(distinct + 1, np.int64),
-            lane_counts=np.zeros((terms.levels, lanes), np.int32),
-            lane_tables=np.zeros(lanes, np.int32),
-            lane_alphas=np.empty(lanes),
-            lane_sums=np.zeros(lanes),
-            lane_seen=np.zeros(lanes, np.int32),
-        )  # type: ignore[misc]
+        columns = np.array(parents, np.int64)
+        fields, field_at, field_of = pack_fields(codes[child], self.levels[child])
+        terms = self._terms(int(self.levels[child]), codes.shape[1], fields, field_at)
+        rows = self._rows.get((child, *parents))
+        if rows is None:
+            rows = rows_for(
+                codes, child, columns, self.levels[columns], fields.take(field_of, axis=0, mode="clip")
+            )
+            if len(codes) * codes.size <= _KEPT_CELLS and len(self._rows) < 3 * len(codes):
+                self._rows[child, *parents] = rows
+        depths = Depths(*np.empty((4, len(columns) + 1)), *np.empty((3, len(columns) + 3), np.int64))
+        useless_from = self._useless_from(child, columns, codes, terms)
+        costs, mixing = np.empty((2, rows.counts.shape[1]))
+        return Cells(terms, rows, tables_for_rows(rows), lanes_for(rows), depths, useless_from, costs, mixing)
 
-    def _terms(self, levels: int, rows: int) -> Terms:
+    def _terms(self, levels: int, rows: int, fields: np.ndarray, field_at: np.ndarray) -> Terms:
         form = _FORMS[self.name]
         if form == BDEU:
             setting, span = float(self.problem.scoring.ess), min(rows + 1, _BDEU_SPAN)
@@ -197,10 +126,10 @@ class DiscreteScorer(Scorer):
         else:
             setting, span = parameter_cost(self.name, rows), len(self.plain)
             tables = self._fixed_tables(levels if form == TABULATED else 0)
-        entries = np.zeros(SLOTS + 1, np.int64)
-        return Terms(
-            form, levels, rows, setting, span, tables, self.plain, np.zeros(SLOTS), entries, np.empty(SLOTS)
-        )
+        keys, penalties = np.zeros((2, SLOTS))
+        entries, filled = np.zeros((2, SLOTS + 1), np.int64)
+        memory = keys, entries, penalties, filled
+        return Terms(form, levels, rows, setting, span, tables, self.plain, *memory, fields, field_at)
 
     def _fixed_tables(self, levels: int) -> np.ndarray:
         if levels not in self._tables:

@@ -38,7 +38,7 @@ def fingerprint(scores: LocalScores, purpose: str) -> str:
     parts += [constraints.allowed, constraints.required, constraints.max_parents, constraints.log_prior]
     parts += [
         *constraints.observed,
-        *(array for listed in getattr(problem, "given", None) or () for array in listed),
+        *(array for listed in problem.given or () for array in listed),
     ]
     parts += _probes(scores) if callable(scoring.score) else [scoring.score]
     digest = xxhash.xxh3_128()

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 _WATCH_SECONDS = 0.05
-_TASKS_PER_CORE = 12
+_TASKS_PER_CORE = 24
 _LONGEST_TASK_SECONDS = 5.0
 _STORE_MEMORY = 1 << 30
 _ORIGIN = "0" * 16
@@ -103,9 +103,10 @@ class Run:
 
     def task_seconds(self, level_seconds: float) -> float:
         """How long each task of a level should last, to keep all cores busy at little overhead."""
-        cores, least = self.place.cores(), self.place.least_task_seconds
-        enough = min(max(level_seconds / (cores * _TASKS_PER_CORE), least), _LONGEST_TASK_SECONDS)
-        return min(enough, max(level_seconds / cores, least / 4))
+        each, least = level_seconds / self.place.cores(), self.place.least_task_seconds
+        # Overhead grows with the number of tasks, and idling at the end of the level with their length.
+        tasks_each = min(max(int(math.sqrt(each / least)), 1), _TASKS_PER_CORE)
+        return min(max(each / tasks_each, least / 4), _LONGEST_TASK_SECONDS)
 
     def level(self, phase: str, level: int, tasks: Sequence[Task]) -> list[Receipt | None]:
         """Run one Dask graph, without the tasks whose output is stored. Those get no receipt."""

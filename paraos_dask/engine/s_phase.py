@@ -12,14 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..lattice.index import locate_f
-from ..scores.families import NO_SETS, Family, LocalScores, candidates_of, unscored
+from ..scores.families import MOST_BLOCK_BITS, NO_SETS, Family, LocalScores, candidates_of, unscored
 from ..scores.walk import Blocks, Sets
 from ..search.candidates import Candidates
 from .run import Run
 from .store import Sections
 from .tasks import Task, Workspace
 
-MOST_BLOCK_BITS = 20
 _BLOCK_SECONDS = 2.0  # what a block may cost if nothing in it is pruned
 _DECAY = 0.4  # a block's cost, against one of the level before
 _FIELDS = (*Sets._fields, *(f"open_{name}" for name in Blocks._fields))
@@ -141,8 +140,9 @@ class Scorings:
     def _first_guess(self, child: int) -> float:
         family = self.setup.families[child]
         low = min(len(family.options), self.setup.block_bits)
-        sets = sum(math.comb(low, size) for size in range(family.spare + 1))
-        return 2e-4 + sets**0.75 * self.run.site.scores.scorers[child].seconds_per_set()
+        scorer = self.run.site.scores.scorers[child]
+        sets = sum(math.comb(low, size) for size in range(min(family.spare, scorer.usual_depth(child)) + 1))
+        return float(2e-4 + sets**0.75 * scorer.seconds_per_set())
 
     def finish(self) -> None:
         blocks = np.array([int(bool(family.options)) for family in self.setup.families])

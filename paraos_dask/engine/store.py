@@ -5,6 +5,7 @@ chunk as zeros, so the metadata lists each section with a checksum, and no unche
 """
 
 import errno
+import math
 import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
@@ -50,7 +51,7 @@ def _bytes(array: np.ndarray) -> np.ndarray:
 
 
 def _words(dtype: str, shape: list[int]) -> int:
-    return -(-np.dtype(dtype).itemsize * int(np.prod(shape)) // 8)
+    return -(-np.dtype(dtype).itemsize * math.prod(shape) // 8)
 
 
 class Store:
@@ -59,7 +60,7 @@ class Store:
     def __init__(self, folder: Path | None, memory: int = 0) -> None:
         self.folder = folder
         self._memory_left = memory
-        self._in_memory: dict[str, tuple[MemoryStore, int]] = {}
+        self._in_memory: dict[str, tuple[zarr.Array, Any]] = {}  # kept open, with their layouts
         self._overflow: list[tempfile.TemporaryDirectory[str]] = []
 
     def close(self) -> None:
@@ -82,7 +83,7 @@ class Store:
         )
 
     def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
-        """Store the arrays, and return their bytes. Equal leading sections suit a `chunk_words` of their size."""
+        """Store the arrays and return their bytes. Equal first sections suit chunks of their size."""
         arrays = {name: np.require(array, requirements="C") for name, array in sections.items()}
         layout, end = {}, 0
         for name, array in arrays.items():
@@ -94,29 +95,28 @@ class Store:
         chunk_words = chunk_words or -(-len(words) // -(-len(words) // _CHUNK_WORDS))
         in_memory = words.nbytes <= self._memory_left
         place = MemoryStore() if in_memory else self._disk(words.nbytes)
-        array = zarr.Array(
+        stored = zarr.Array(
             zarr.AsyncArray(
                 _metadata(len(words), chunk_words), StorePath(place, key), {"write_empty_chunks": True}
             )
         )
         try:
-            array[:] = words
-            array.update_attributes({"sections": layout})
+            stored[:] = words
+            if not in_memory:
+                stored.update_attributes({"sections": layout})
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise Limit("disk") from error
             raise
-        if isinstance(place, MemoryStore):
-            self._in_memory[key] = place, words.nbytes
+        if in_memory:
+            self._in_memory[key] = stored, layout
             self._memory_left -= words.nbytes
         return words.nbytes
 
     def read(self, key: str, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """The named sections, or all. Raises Damaged unless each is exactly what was written."""
         try:
-            place = self._in_memory[key][0] if key in self._in_memory else LocalStore(self.folder)  # type: ignore
-            array = zarr.open_array(StorePath(place, key), zarr_format=3, mode="r+")
-            layout: Any = array.attrs["sections"]
+            array, layout = self._in_memory.get(key) or self._open(key)
             found = {}
             for start, end, spanned in _spans(
                 layout, list(layout if names is None else names), array.chunks[0]
@@ -135,10 +135,14 @@ class Store:
 
     def drop(self, key: str) -> None:
         if key in self._in_memory:
-            self._memory_left += self._in_memory.pop(key)[1]
+            self._memory_left += self._in_memory.pop(key)[0].nbytes
         elif self.folder:
             (self.folder / key / "zarr.json").unlink(missing_ok=True)
             shutil.rmtree(self.folder / key, ignore_errors=True)
+
+    def _open(self, key: str) -> tuple[zarr.Array, Any]:
+        array = zarr.open_array(StorePath(LocalStore(str(self.folder)), key), zarr_format=3, mode="r+")
+        return array, array.attrs["sections"]
 
     def _disk(self, size: int) -> LocalStore:
         if self.folder is None:

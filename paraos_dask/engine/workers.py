@@ -91,7 +91,7 @@ def _leave(token: str) -> None:
 class Workers:
     """A client's workers, however many there are from moment to moment. The caller owns the client."""
 
-    least_task_seconds = 0.25
+    least_task_seconds = 0.04
 
     def __init__(self, client: distributed.Client, site: Site, memory_limit: int | str | None) -> None:
         assert site.store.folder is not None

@@ -77,6 +77,7 @@ class DiscreteScorer(Scorer):
         self.codes = np.zeros((len(table.names), table.rows), np.uint16)
         for column in np.flatnonzero(self.levels):
             self.codes[column] = table.columns[column]
+        self._log_levels = np.log(np.maximum(self.levels, 2)).mean()
         counts = np.arange(table.rows + 1.0)
         x_log_x = counts * np.log(np.maximum(counts, 1))
         self.plain = _log_rising(1, table.rows) if self.name in ("bdeu", "k2") else x_log_x
@@ -100,6 +101,12 @@ class DiscreteScorer(Scorer):
 
     def seconds_per_set(self) -> float:
         return 5e-8 + 2e-9 * self.problem.table.rows
+
+    def usual_depth(self, child: int) -> int:
+        if _FORMS[self.name] != PENALISED:
+            return super().usual_depth(child)
+        affordable = self.information[child] / self.levels[child] / parameter_cost(self.name, len(self.plain))
+        return int(math.log(max(affordable, 1)) / self._log_levels) + 1
 
     def state(self, child: int, parents: Sequence[int]) -> Cells:
         codes = np.ascontiguousarray(self.observed(child, self.codes))

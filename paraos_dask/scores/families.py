@@ -16,7 +16,7 @@ import numpy as np
 from ..data.problem import Problem
 from ..lattice.subsets import members, rename, subset_of
 from .registry import scorers
-from .walk import GAIN_LIMIT, Blocks, Rules, Sets, scratch_for
+from .walk import GAIN_LIMIT, Blocks, Rules, Scratch, Sets, scratch_for
 
 _TIE_SPREAD = 1 << 18
 _SCRAMBLE = np.random.RandomState(2011).randint(_TIE_SPREAD, size=(64, 64), dtype=np.int64)
@@ -26,6 +26,15 @@ NO_SETS = Sets(np.empty(0, np.int64), np.empty(0, np.int64))
 _NO_TABLE = np.empty(0)
 _GO_ON = np.zeros(1, np.int64)
 _BATCH = 1 << 15
+MOST_BLOCK_BITS = 20
+
+# Fresh pages cost more than a small walk does, so each finished walk hands its memory on.
+_idle_memory: list[tuple[Scratch, Sets, Blocks]] = []
+
+
+def _new_memory() -> tuple[Scratch, Sets, Blocks]:
+    found = Sets(*np.empty((2, (1 << MOST_BLOCK_BITS) + _BATCH), np.int64))
+    return scratch_for(MOST_BLOCK_BITS), found, Blocks(np.empty(_BATCH, np.int64), *np.empty((2, _BATCH)))
 
 
 def unscored(masks: Sequence[int] | np.ndarray) -> Blocks:
@@ -122,7 +131,7 @@ class LocalScores:
         favoured = np.cumsum(np.maximum(weights, 0))
         bonus = np.concatenate([[0], np.where(favoured > 0, favoured, np.maximum.accumulate(weights))])
         required_bits = (1 << len(required)) - 1 << len(options)
-        limit, bits = family.spare + len(required), min(block_bits, len(options))
+        limit, bits = family.spare + len(required), min(block_bits, len(options), MOST_BLOCK_BITS)
         rules = Rules(len(options), required_bits, limit, bits, family.baseline, scale, weights, bonus)
         return self.scorers[child].state(child, [*family.options, *required]), rules
 
@@ -136,21 +145,20 @@ class LocalScores:
         every: np.ndarray = _NO_TABLE,
         stop: np.ndarray = _GO_ON,
     ) -> Iterator[tuple[Sets, Blocks, int]]:
-        """Walk the blocks in batches, yielding the candidates, the next level's blocks and the sets scored."""
+        """Walk the blocks in batches, yielding candidates, the next level's blocks and the sets scored."""
         kernel: Callable[..., int] = self.scorers[child].walk
-        scratch = scratch_for(rules.block_bits)
-        room = min(_BATCH, 64 * len(blocks.masks))
-        found = Sets(*np.empty((2, (1 << rules.block_bits) + room), np.int64))
-        opened = Blocks(np.empty(room, np.int64), *np.empty((2, room)))
+        try:
+            memory = _idle_memory.pop()
+        except IndexError:
+            memory = _new_memory()
+        scratch, found, opened = memory
         while len(blocks.masks) and not stop[0]:
             done = kernel(state, rules, known, blocks, scratch, found, opened, every, stop)
             kept, queued, scored = scratch.tally.tolist()
             blocks = Blocks(*(array[done:] for array in blocks))
-            yield (
-                Sets(*(a[:kept].copy() for a in found)),
-                Blocks(*(a[:queued].copy() for a in opened)),
-                scored,
-            )
+            sets = Sets(*(array[:kept].copy() for array in found))
+            yield sets, Blocks(*(array[:queued].copy() for array in opened)), scored
+        _idle_memory.append(memory)
 
 
 def candidates_of(family: Family, found: Sets) -> Sets:

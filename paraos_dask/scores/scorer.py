@@ -33,6 +33,10 @@ class Scorer(ABC):
     def seconds_per_set(self) -> float:
         """Roughly what one parent set costs, to size blocks before anything is measured."""
 
+    def usual_depth(self, child: int) -> int:
+        """Roughly the number of parents beyond which the bounds prune everything."""
+        return len(self.problem.table.names)
+
     def options(self, child: int, allowed: Sequence[int]) -> list[int]:
         """The allowed parents that this score can model."""
         return list(allowed)

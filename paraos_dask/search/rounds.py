@@ -21,6 +21,7 @@ from .thin import Guide, States, root_state, solve_thin
 _SECONDS_PER_CANDIDATE = 3e-7
 _WORTH = 0.3  # a round may cost this share of the sweep that it tries to avoid
 _LP_CANDIDATES = 200_000
+_WIDEST = 1 << 18
 
 
 class Effort(NamedTuple):
@@ -88,6 +89,12 @@ def efforts_for(candidates: Candidates, memory: int) -> list[Effort]:
         if overhead + seconds(effort) < _WORTH * dense_seconds(variables)
         and 100 * effort.estimates << effort.table_bits < memory
     ]
+    if efforts:
+        # The last round spends what is left on its beam, which costs little more where it is not needed.
+        beam = int(2 * _WORTH * dense_seconds(variables) / (variables * thin_seconds(candidates)))
+        efforts[-1] = efforts[-1]._replace(
+            beam=max(min(beam, 8 * efforts[-1].beam, _WIDEST), efforts[-1].beam)
+        )
     return [effort for effort in efforts[:-1] if seconds(effort) > overhead] + efforts[-1:]
 
 

@@ -5,6 +5,7 @@ import math
 from typing import NamedTuple
 
 from ..data.problem import Problem, Scoring
+from ..data.table import Kind
 from .scorer import Scorer
 
 
@@ -68,7 +69,7 @@ def _entry(scoring: Scoring) -> Score:
     return _GIVEN if scoring.score == "jkl" else SCORES[scoring.score]
 
 
-def column_kind(scoring: Scoring) -> str:
+def column_kind(scoring: Scoring) -> Kind:
     """The columns that a score accepts: "discrete", "continuous" or "mixed"."""
     entry = _entry(scoring)
     return "mixed" if entry.mixed else "discrete" if entry.discrete else "continuous"

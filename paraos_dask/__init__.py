@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .api import learn, save_local_scores, score_network, simulate, status
+    from .api import learn, plan, save_local_scores, score_network, simulate, status
     from .data.example import example
     from .engine.clusters import cluster
-    from .estimator import ExactSearch
+    from .estimator import ExactSearch as ExactSearch
     from .network.confidence import consensus, heat_map
     from .network.result import Network
     from .network.stored import load
 
 # Each name is imported on first use, so that the command line starts at once.
 _MODULES = {
-    "api": ("learn", "save_local_scores", "score_network", "simulate", "status"),
+    "api": ("learn", "plan", "save_local_scores", "score_network", "simulate", "status"),
     "data.example": ("example",),
     "engine.clusters": ("cluster",),
     "estimator": ("ExactSearch",),
@@ -26,7 +26,6 @@ _MODULES = {
 }
 
 __all__ = [
-    "ExactSearch",
     "Network",
     "__version__",
     "cluster",
@@ -35,6 +34,7 @@ __all__ = [
     "heat_map",
     "learn",
     "load",
+    "plan",
     "save_local_scores",
     "score_network",
     "simulate",
@@ -50,4 +50,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [name for names in _MODULES.values() for name in names]

@@ -7,7 +7,7 @@ All take the same keywords, where they apply. `Reading` (data/options.py), `Know
 import math
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .data.knowledge import Knowledge, resolve
 from .data.simulation import simulate
@@ -18,7 +18,10 @@ from .network.result import Network
 from .options import request
 from .scores.families import LocalScores
 
-__all__ = ["learn", "save_local_scores", "score_network", "simulate", "status"]
+if TYPE_CHECKING:
+    from .engine.plan import Plan
+
+__all__ = ["learn", "plan", "save_local_scores", "score_network", "simulate", "status"]
 
 Score = str | Callable[..., float]
 
@@ -58,6 +61,14 @@ def score_network(data: Any, edges: Any, score: Score = "bic", **options: Any) -
             raise ValueError(f"{names[child]!r} has more parents than max_parents allows.")
         total.append(scores.of(child, members(mask))[0])
     return math.fsum(total)
+
+
+def plan(data: Any, score: Score = "bic", **options: Any) -> "Plan":
+    """What `learn`, `bootstrap` and `edge_posteriors` would cost, in a few seconds and before any search."""
+    from .engine.plan import make_plan
+
+    problem, running, _ = request(data, {"score": score, **options})
+    return make_plan(problem, running)
 
 
 def save_local_scores(data: Any, path: str | os.PathLike[str], score: Score = "bic", **options: Any) -> None:

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..data.problem import Problem
 from ..lattice.subsets import members, sizes
-from ..scores.families import NO_SETS, TIE_BREAKS, Family, LocalScores, candidates_of, unscored
+from ..scores.families import NO_SETS, TIE_BREAKS, LocalScores, candidates_of
+from ..scores.walk import Sets
 from ..search.candidates import Candidates
 from ..search.forest import plant, undominated
 from ..search.rounds import LADDER, Findings, advance
@@ -15,11 +16,11 @@ from .limits import Limit
 from .q_phase import OrderSearch
 from .run import Run, start_run
 from .running import Running
-from .s_phase import Scorings, Setup, joined, remembered_setup, set_up
+from .s_phase import Scorings, Setup, remembered_setup, set_up
+from .sampling import glance
 from .solution import Solution
 
 _TOGETHER = 15  # components are solved together up to this many variables, which costs less than a task
-_GUESS_SECONDS = 0.3
 _SHORTLIST = 2000
 
 
@@ -49,20 +50,6 @@ def _quick_order(candidates: Candidates) -> np.ndarray:
         keep = (gains >= floor) | (sizes(masks) <= sizes(masks).min() + 2)
         lists.append((masks[keep], gains[keep]))
     return advance(Findings.at_first(Candidates.join(lists)), LADDER[1], np.zeros(1, np.int64)).order
-
-
-def _quick_candidates(scores: LocalScores, setup: Setup, child: int) -> tuple[np.ndarray, np.ndarray]:
-    """The candidates among as many of the child's most useful parents as a moment allows."""
-    family = setup.families[child]
-    affordable = _GUESS_SECONDS / len(setup.families) / scores.scorers[child].seconds_per_set()
-    bits = min(max(int(math.log2(affordable)), 3), 14)
-    few = Family(family.options[-bits:], family.required, family.spare, family.baseline)
-    batches = (
-        scores.walk(child, *scores.prepare(child, few, setup.scale, bits), NO_SETS, unscored([0]))
-        if few.options
-        else []
-    )
-    return candidates_of(few, joined([NO_SETS, *(batch[0] for batch in batches)]))
 
 
 class Search:
@@ -114,9 +101,12 @@ class Search:
         if self.candidates is None:
             lists = []
             for child, family in enumerate(setup.families):
-                found = candidates_of(family, self.scorings.found(child) if self.scorings else NO_SETS)
-                lists.append(tuple(map(np.append, found, _quick_candidates(scores, setup, child))))
-            partial = Candidates.join(lists)  # type: ignore[arg-type]
+                found = [
+                    self.scorings.found(child) if self.scorings else NO_SETS,
+                    glance(scores, setup, child),
+                ]
+                lists.append(candidates_of(family, Sets(*map(np.append, *found))))
+            partial = Candidates.join(lists)
             return partial.choose(_quick_order(partial).tolist()), None
         best = self.candidates.best()
         ceiling = int(best.sum()) + sum(

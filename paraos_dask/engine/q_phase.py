@@ -10,7 +10,15 @@ from ..search.blocks import MOST_FULL_BITS, THIN_BYTES, Layout, last_variable, p
 from ..search.bounds import Bounds
 from ..search.candidates import Candidates
 from ..search.forest import plant
-from ..search.rounds import Effort, Findings, advance, dense_seconds, efforts_for, thin_seconds
+from ..search.rounds import (
+    CANDIDATE_BYTES,
+    Effort,
+    Findings,
+    advance,
+    dense_seconds,
+    efforts_for,
+    thin_seconds,
+)
 from ..search.thin import Guide
 from .limits import Limit
 from .run import Run
@@ -18,7 +26,6 @@ from .store import Sections
 from .sweep import Shape, sweep
 from .tasks import Task, Workspace
 
-_CANDIDATE_BYTES = 110  # while a round sorts, projects and plants them
 _USUAL_BLOCK_BITS = 22
 _FULL_SWEEP_VARIABLES = 36  # beyond this, a sweep can only finish if nearly all of it is thin
 _MOST_HIGH_VARIABLES = 30
@@ -41,7 +48,7 @@ def _unpack(sections: Sections) -> Findings:
 
 def _round(space: Workspace, key: str, previous: str, effort: Effort, insist: bool, last: bool) -> None:
     known = _unpack(space.shared(previous))
-    space.site.reserve(_CANDIDATE_BYTES * len(known.candidates.masks))
+    space.site.reserve(CANDIDATE_BYTES * len(known.candidates.masks))
     found = advance(known, effort, space.site.stop)
     space.receipt.items = len(found.candidates.masks)
     sweep_follows = insist if found.proven else last

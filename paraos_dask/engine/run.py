@@ -186,7 +186,7 @@ class Run:
         )
 
 
-def _client_for(options: Running) -> Any:
+def client_for(options: Running) -> Any:
     """The client that was named or is active, if any."""
     if options.client is not None or options.threads is not None or "distributed" not in sys.modules:
         return options.client
@@ -200,7 +200,7 @@ def _client_for(options: Running) -> Any:
 def start_run(scores: LocalScores, options: Running, purpose: str) -> Iterator[Run]:
     """Open the store and the workers for one job, and leave nothing behind but the user's own store."""
     with ExitStack() as stack:
-        client, memory = _client_for(options), memory_allowed(options.memory_limit)
+        client, memory = client_for(options), memory_allowed(options.memory_limit)
         folder = None if options.store is None else Path(options.store).expanduser().resolve()
         if client is not None and folder is None:
             # On a cluster the working folder is usually shared, and the usual temporary one is not.

@@ -18,6 +18,7 @@ from .forest import plant, undominated
 from .grouping import affinity, groupings
 from .thin import Guide, States, root_state, solve_thin
 
+CANDIDATE_BYTES = 110  # while a round sorts, projects and plants them
 _SECONDS_PER_CANDIDATE = 3e-7
 _WORTH = 0.3  # a round may cost this share of the sweep that it tries to avoid
 _LP_CANDIDATES = 200_000

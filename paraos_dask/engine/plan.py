@@ -9,6 +9,7 @@ from typing import Any
 
 from dask.utils import format_bytes, format_time
 
+from ..data.names import counted
 from ..data.problem import Problem
 from ..scores.every import count_sets
 from ..scores.families import LocalScores
@@ -38,7 +39,7 @@ def _count(number: float) -> str:
 
 @dataclass(frozen=True)
 class Plan:
-    """Fields that start with `most_` are guarantees, and those with `estimated_` are not. Sizes are in bytes."""
+    """Fields named `most_` are guarantees, and those named `estimated_` are not. Sizes are in bytes."""
 
     variables: int
     rows: int
@@ -71,13 +72,15 @@ class Plan:
     def __str__(self) -> str:
         scoring, orders = self.estimated_scoring_seconds, self.estimated_unpruned_order_seconds
         lines = [
-            f"{self.variables} variables, {self.rows:,} rows, {self.cores} cores, "
+            f"{self.variables} variables, {self.rows:,} rows, {counted(self.cores, 'core')}, "
             f"{_size(self.memory_limit)} of memory, {_size(self.free_disk)} of free disk.",
             "",
             "Guaranteed, even if the bounds prune nothing:",
-            f"  Scoring  at most {_count(self.most_parent_sets)} parent sets in {self.most_scoring_levels} levels",
-            f"  Orders   at most {_count(self.most_order_tasks)} tasks in {self.most_order_levels} levels, with "
-            f"{_size(self.most_order_memory)} of memory beside the candidates and {_size(self.most_order_disk)} of disk",
+            f"  Scoring  at most {_count(self.most_parent_sets)} parent sets "
+            f"in {counted(self.most_scoring_levels, 'level')}",
+            f"  Orders   at most {counted(self.most_order_tasks, 'task')} "
+            f"in {counted(self.most_order_levels, 'level')}, {_size(self.most_order_disk)} of disk "
+            f"and, beside the candidates, {_size(self.most_order_memory)} of memory",
             "",
             "Estimated from a sample, which may be out by several times:",
             f"  Scoring  {_duration(scoring)} for {_count(self.estimated_parent_sets)} parent sets, leaving "
@@ -86,17 +89,15 @@ class Plan:
             "",
             "The search fits even if the bounds prune nothing."
             if self.fits_unpruned
-            else "The search fits only if the bounds prune well. If not, it stops with the best network so far.",
+            else "The search fits only if the bounds prune well. If not, it stops with its best network.",
         ]
-        if self.posteriors is not None:
-            cost = self.posteriors
-            lines += [
-                f"Bootstrap: each replicate costs one search, so 200 take about {_duration(200 * scoring)} to score.",
-                f"Posteriors: {self.posteriors_refusal}"
-                if self.posteriors_refusal
-                else f"Posteriors: about {_duration(cost.seconds / self.cores)}, with at most {_count(cost.tasks)} "
-                f"tasks, {_size(cost.memory)} of memory and {_size(cost.disk)} of disk.",
-            ]
+        if (cost := self.posteriors) is not None:
+            needs = (
+                f"about {_duration(cost.seconds / self.cores)}, with at most {counted(cost.tasks, 'task')}, "
+                f"{_size(cost.memory)} of memory and {_size(cost.disk)} of disk."
+            )
+            lines.append(f"Bootstrap: one search a replicate; 200 take {_duration(200 * scoring)} to score.")
+            lines.append(f"Posteriors: {self.posteriors_refusal or needs}")
         return "\n".join(lines)
 
 

@@ -43,6 +43,7 @@ def _sample_child(scores: LocalScores, setup: Setup, child: int, random: np.rand
     )
     state, rules = scores.prepare(child, setup.families[child], setup.scale, bits)
     known, blocks, weight, total = glance(scores, setup, child), unscored([0]), 1.0, np.zeros(3)
+    total[1] = len(known.masks)
     while len(blocks.masks):
         # Visit blocks at random, in growing batches, for as long as a level may take.
         order, visited, batches = random.permutation(len(blocks.masks)), 0, []

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING, Any
 from .version import __version__
 
 if TYPE_CHECKING:
-    from .api import learn, plan, save_local_scores, score_network, simulate, status
+    from .api import (
+        bootstrap,
+        edge_posteriors,
+        learn,
+        plan,
+        save_local_scores,
+        score_network,
+        simulate,
+        status,
+    )
     from .data.example import example
     from .engine.clusters import cluster
     from .estimator import ExactSearch as ExactSearch
@@ -17,6 +26,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that the command line starts at once.
 _MODULES = {
     "api": ("learn", "plan", "save_local_scores", "score_network", "simulate", "status"),
+    "confidence_api": ("bootstrap", "edge_posteriors"),
     "data.example": ("example",),
     "engine.clusters": ("cluster",),
     "estimator": ("ExactSearch",),
@@ -28,8 +38,10 @@ _MODULES = {
 __all__ = [
     "Network",
     "__version__",
+    "bootstrap",
     "cluster",
     "consensus",
+    "edge_posteriors",
     "example",
     "heat_map",
     "learn",

@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from .confidence_api import bootstrap, edge_posteriors
 from .data.knowledge import Knowledge, resolve
 from .data.simulation import simulate
 from .engine.driver import local_score_lists, solve
@@ -21,7 +22,16 @@ from .scores.families import LocalScores
 if TYPE_CHECKING:
     from .engine.plan import Plan
 
-__all__ = ["learn", "plan", "save_local_scores", "score_network", "simulate", "status"]
+__all__ = [
+    "bootstrap",
+    "edge_posteriors",
+    "learn",
+    "plan",
+    "save_local_scores",
+    "score_network",
+    "simulate",
+    "status",
+]
 
 Score = str | Callable[..., float]
 

@@ -173,3 +173,11 @@ def test_a_mixed_optimum_is_no_worse_than_hill_climbing_in_r(shared_data):
     path = shared_data / "clgaussian_test.csv"
     climbed = [tuple(edge) for edge in ["AD", "HD", "BF", "CF", "BE", "DE", "AG", "DG", "EG", "FG"]]
     assert learn(path).score >= score_network(path, climbed) - 1e-6
+
+
+@pytest.mark.parametrize("score", ["bdeu", "k2", "qnml", "fnml"])
+def test_discrete_scores_stay_exact_on_many_rows(score):
+    frame = survey_table(20000)[list("ABCD")]
+    for parents in ("", "A", "ABC"):
+        expected = local_score(frame, "D", parents, score)
+        assert family_score(frame, "D", parents, score) == pytest.approx(expected, abs=1e-7)

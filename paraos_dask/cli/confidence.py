@@ -133,4 +133,5 @@ def bootstrap(**flags: Any) -> None:
         "",
         *table([("From", "To", "Strength", "Direction"), *rows]),
     ]
-    results.deliver(frame, lines, {**frame.attrs, "edges": frame.to_dict("records")}, labels=False)
+    record = {str(key): value for key, value in frame.attrs.items()} | {"edges": frame.to_dict("records")}
+    results.deliver(frame, lines, record, labels=False)

@@ -2,6 +2,7 @@
 
 import logging
 import queue
+import sys
 import threading
 import time
 import uuid
@@ -9,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakSet
 
 import distributed
 from threadpoolctl import threadpool_limits
@@ -16,6 +18,7 @@ from threadpoolctl import threadpool_limits
 from ..data.problem import Problem
 from ..scores.families import LocalScores
 from ..version import __version__
+from .clusters.notices import has_dashboard, say
 from .folder import read_record, update_record
 from .limits import memory_allowed
 from .store import Store
@@ -26,6 +29,7 @@ _PATIENCE_SECONDS = 3.0
 
 _sites: dict[str, Site] = {}
 _sites_lock = threading.Lock()
+_announced: WeakSet[distributed.Client] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,14 @@ def _leave(token: str) -> None:
         site.stop[0] = 1
 
 
+def _announce(client: distributed.Client) -> None:
+    """In a notebook, show a client's dashboard once. Our own clusters, which all use TLS, have done so."""
+    if "ipykernel" in sys.modules and client not in _announced:
+        _announced.add(client)
+        if not client.scheduler.address.startswith("tls:") and has_dashboard() and client.dashboard_link:
+            say(f"Dashboard: {client.dashboard_link}")
+
+
 class Workers:
     """A client's workers, however many there are from moment to moment. The caller owns the client."""
 
@@ -95,6 +107,7 @@ class Workers:
 
     def __init__(self, client: distributed.Client, site: Site, memory_limit: int | str | None) -> None:
         assert site.store.folder is not None
+        _announce(client)
         self._client, self._site, self._epoch = client, site, 0
         self._job = _Job(site.scores.problem, site.store.folder, uuid.uuid4().hex, memory_limit, __version__)
         update_record(self._job.folder, run=self._job.token)

@@ -121,7 +121,7 @@ class PosteriorCost:
     tasks: int  # at most
     least_memory: int  # bytes that a process needs for one task at a time, beside the program and the table
     memory: int  # the same, if all the cores are in one process and busy
-    disk: int  # bytes in the store at its fullest
+    disk: int  # bytes in the store at its fullest, at most
     seconds: float  # of processor time, roughly
 
 
@@ -138,7 +138,8 @@ def _group_cost(scores: LocalScores, group: Group, cores: int, block_bits: int |
         size * (_SECONDS_PER_SUM * (size.bit_length() + 4) / 16 + _SECONDS_PER_BYTE) for size in tables
     )
     sweeping = block_seconds(count, bits) * 2**high * (passes + 2 + high / 4)
-    forward = ((1 << high) + 2 * math.comb(high, high // 2)) * (8 << bits)
+    # Two levels of Q, every forward block, and every block's shares. Zarr may pad a large block by another.
+    swept = 2 * math.comb(high, high // 2) * (8 << bits) + ((16 << bits) + 8 * count * (count + 2) << high)
 
     def memory(busy: int) -> int:
         summing = group.shared_bytes() + min(busy, count) * group.task_bytes()
@@ -150,7 +151,7 @@ def _group_cost(scores: LocalScores, group: Group, cores: int, block_bits: int |
         tasks=sum(tasks for tasks, _ in shards) + passes * count + (passes + 1 << high),
         least_memory=memory(1),
         memory=memory(cores),
-        disk=sum(tables) + max(sum(size for _, size in shards), forward),
+        disk=sum(tables) + max(sum(size for _, size in shards), swept),
         seconds=sum(_scoring_seconds(scores, group)) + passes * summing + sweeping,
     )
 

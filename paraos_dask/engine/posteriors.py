@@ -84,7 +84,7 @@ class _SumSolver(NamedTuple):
     def _shares(
         self, space: Workspace, place: int, block: int, q: np.ndarray, f: np.ndarray, r: np.ndarray
     ) -> np.ndarray:
-        """The probability that v's predecessors lie in `block` and u is its parent; at u = v, only the first."""
+        """For each u, P(u → v, and v's predecessors lie in `block`). At u = v, that of the second alone."""
         assert self.forward is not None
         space.site.check()
         group, bits, shares = self.f.group, self.f.bits, np.zeros(len(self.f.keys))

@@ -86,6 +86,13 @@ def joined(parts: Sequence[Any]) -> Any:
     return type(parts[0])(*(array[order] for array in arrays))
 
 
+def shards_of(child: int, blocks: np.ndarray, variables: int, shards: int) -> np.ndarray:
+    """The shard that L^F gives each of a child's blocks."""
+    # Where blocks are many, siblings stay together, since they share all but one step of their state.
+    keys = blocks & blocks - 1 if len(blocks) > 64 * shards else blocks
+    return locate_f(child, keys, variables, variables * shards) // variables
+
+
 def _score_partition(
     space: Workspace, key: str, setup: Setup, earlier: list[str], pieces: list[tuple[int, int, int]]
 ) -> list[float]:
@@ -96,9 +103,7 @@ def _score_partition(
         start = time.perf_counter()
         blocks = _entry(levels[-1], child)[1] if levels else unscored([0])
         if shards > 1:
-            # Where blocks are many, siblings stay together, since they share all but one step of their state.
-            keys = blocks.masks & blocks.masks - 1 if len(blocks.masks) > 64 * shards else blocks.masks
-            own = locate_f(child, keys, variables, variables * shards) == shard * variables + child
+            own = shards_of(child, blocks.masks, variables, shards) == shard
             blocks = Blocks(*(array[own] for array in blocks))
         known = joined([_entry(level, child)[0] for level in levels]) if levels else NO_SETS
         state, rules = site.scores.prepare(child, setup.families[child], setup.scale, setup.block_bits)

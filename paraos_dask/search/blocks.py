@@ -17,7 +17,7 @@ _SAMPLE = 512
 
 
 class Block(NamedTuple):
-    """A solved block. Full, `q` and `m` are indexed by low subset. Thin, they have a column per live subset."""
+    """A solved block. Full, `q` and `m` go by low subset. Thin, they have a column per live subset."""
 
     q: np.ndarray  # thin: rows of subsets, Q, and the high variables by which each goes on
     m: np.ndarray  # thin: rows of subsets and sinks
@@ -93,9 +93,13 @@ def process(
             states = States(subsets, values, np.zeros(len(values), np.uint8), values)
             parts += successors(layout.guide(), states, np.full(len(values), move), move, stop)
     seeds = distinct(parts) if layout.guide else parts[0]
+    if not full and not len(seeds.subsets):  # a thinned block offers moves that it has not tried
+        return _thin(seeds, np.empty(0, np.int64))
     if layout.guide and not full and len(seeds.subsets) < layout.break_even:
         low_mask = int(~(np.int64(-1) << bits))
-        thin = solve_thin(layout.guide(), seeds, low_mask, int(min(room, layout.break_even)), 1 << 62, stop)
+        # Free memory never chooses between thin and full: a task that runs again must store the same blocks.
+        most = room if layout.break_even == np.inf else int(layout.break_even)
+        thin = solve_thin(layout.guide(), seeds, low_mask, most, 1 << 62, stop)
         if thin is not None:
             return _thin(thin.states, thin.moves & ~low_mask)
     if stop[0] or (layout.guide and layout.break_even == np.inf):

@@ -25,12 +25,13 @@ def owners(blocks: np.ndarray, work: np.ndarray, n: int, sigma: int) -> np.ndarr
     The paper computes a combination in every super-combination that contains it. Here it goes to the
     first one with room, which keeps neighbours, and so their shared predecessors, together.
     """
+    blocks = blocks.view(np.uint64)
     k = int(blocks[0]).bit_count()
     sigma = min(sigma, n - k)
     fixed = (1 << sigma) - 1
     room = _SLACK * work.sum() * max(1 / comb(n - sigma, k), comb(n, k) / comb(n - sigma, k) / len(blocks))
     load: dict[int, float] = defaultdict(float)
-    chosen = np.empty(len(blocks), np.int64)
+    chosen = np.empty_like(blocks)
     for i in np.argsort(np.bitwise_count(blocks & fixed), kind="stable"):
         block, cost = int(blocks[i]), float(work[i])
         absent = [1 << bit for bit in range(sigma, n) if not block >> bit & 1]
@@ -43,4 +44,4 @@ def owners(blocks: np.ndarray, work: np.ndarray, n: int, sigma: int) -> np.ndarr
                 break
         load[best] += cost
         chosen[i] = best
-    return chosen
+    return chosen.view(np.int64)

@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from ..data.problem import Problem
 from ..scores.families import LocalScores
+from .limits import Limit, disk_as_limit
 from .store import Store
 
 FORMAT, VERSION = "paraos-dask store", 1
@@ -75,7 +76,9 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 
 def update_record(folder: Path, **entries: Any) -> None:
-    zarr.open_group(folder, mode="r+", zarr_format=3).update_attributes(entries)
+    """Change the record, unless the disk is full. The write that next needs space then stops the run."""
+    with suppress(Limit), disk_as_limit():
+        zarr.open_group(folder, mode="r+", zarr_format=3).update_attributes(entries)
 
 
 @contextmanager
@@ -90,23 +93,19 @@ def claimed(folder: Path, problem: str) -> Iterator[None]:
             raise ValueError(f"The store {folder} belongs to other data or settings. Name another folder.")
         return False
 
-    lock = FileLock(folder / _LOCK, timeout=1)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        is_new()
-        lock.acquire()
-    except Timeout:
-        raise ValueError(f"The store {folder} is in use by another run. Wait for it to end.") from None
-    except OSError as error:
-        raise ValueError(f"Cannot use {folder} as a store: {error.strerror}.") from None
-    try:
-        if is_new():
-            zarr.create_group(
-                folder, attributes={"format": FORMAT, "version": VERSION, "fingerprint": problem}
-            )
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            is_new()
+            stack.enter_context(FileLock(folder / _LOCK, timeout=1))
+            if is_new():
+                record = {"format": FORMAT, "version": VERSION, "fingerprint": problem}
+                zarr.create_group(folder, attributes=record)
+        except Timeout:
+            raise ValueError(f"The store {folder} is in use by another run. Wait for it to end.") from None
+        except OSError as error:
+            raise ValueError(f"Cannot use {folder} as a store: {error.strerror}.") from None
         yield
-    finally:
-        lock.release()
 
 
 @dataclasses.dataclass(frozen=True)

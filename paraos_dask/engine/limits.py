@@ -1,6 +1,9 @@
 """Limits on time, memory and disk, and how much the machine has."""
 
+import errno
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -27,6 +30,17 @@ class Limit(Exception):
     @property
     def advice(self) -> str:
         return _ADVICE[self.resource] + _ALWAYS
+
+
+@contextmanager
+def disk_as_limit() -> Iterator[None]:
+    """Raise Limit in place of the error of a full disk or an exhausted quota."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise Limit("disk") from error
+        raise
 
 
 def memory_in_use() -> int:

@@ -7,6 +7,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 
+DROPPING_THREADS = 32
+_SCHEDULER_SECONDS = 2e-3  # for each task, during which no other is handed out
 _WATCH_SECONDS = 0.05
 _TASKS_PER_CORE = 24
 _LONGEST_TASK_SECONDS = 5.0
@@ -96,14 +99,19 @@ class Run:
 
     def drop(self, pattern: str) -> None:
         """Remove the objects whose whole name, before the lineage, matches."""
-        for key in list(filter(re.compile(rf"(?:{pattern})-\w+").fullmatch, self._sizes)):
-            self.site.store.drop(key)
+        keys = list(filter(re.compile(rf"(?:{pattern})-\w+").fullmatch, self._sizes))
+        # A shared file system answers each call slowly, but many at once. An unused pool starts no thread.
+        with ThreadPoolExecutor(DROPPING_THREADS) as pool:
+            many = len(keys) > DROPPING_THREADS and not isinstance(self.place, Threads)
+            list((pool.map if many else map)(self.site.store.drop, keys))  # type: ignore[operator]
+        for key in keys:
             self._present.discard(key)
             del self._sizes[key]
 
     def task_seconds(self, level_seconds: float) -> float:
         """How long each task of a level should last, to keep all cores busy at little overhead."""
-        each, least = level_seconds / self.place.cores(), self.place.least_task_seconds
+        cores = self.place.cores()
+        each, least = level_seconds / cores, max(self.place.least_task_seconds, cores * _SCHEDULER_SECONDS)
         # Overhead grows with the number of tasks, and idling at the end of the level with their length.
         tasks_each = min(max(int(math.sqrt(each / least)), 1), _TASKS_PER_CORE)
         return min(max(each / tasks_each, least / 4), _LONGEST_TASK_SECONDS)
@@ -116,9 +124,8 @@ class Run:
         self.progress.done += sum(task.work for task in tasks if self.has(task.key))
         if not waiting:
             return list(receipts)
-        self._record(
-            stage=f"{phase}, level {level}", tasks=len(tasks), outputs=re.sub(r"\d+-", r"\\d+-", tasks[0].key)
-        )
+        outputs = re.sub(r"\d+-", r"\\d+-", tasks[0].key)
+        self._record(stage=f"{phase}, level {level}", tasks=len(tasks), outputs=outputs, finished=False)
 
         def done(position: int, receipt: Any) -> None:
             receipts[waiting[position]] = receipt

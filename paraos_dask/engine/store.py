@@ -4,7 +4,6 @@ An object has one writer, and exists once its metadata does, which is written la
 chunk as zeros, so the metadata lists each section with a checksum, and no unchecked byte is ever used.
 """
 
-import errno
 import math
 import shutil
 import tempfile
@@ -18,7 +17,7 @@ import xxhash
 import zarr
 from zarr.storage import LocalStore, MemoryStore, StorePath
 
-from .limits import Limit
+from .limits import Limit, disk_as_limit
 
 Sections = Mapping[str, np.ndarray]
 
@@ -94,20 +93,13 @@ class Store:
             words[layout[name][2] :].view(np.uint8)[: array.nbytes] = _bytes(array)  # type: ignore[misc]
         chunk_words = chunk_words or -(-len(words) // -(-len(words) // _CHUNK_WORDS))
         in_memory = words.nbytes <= self._memory_left
-        place = MemoryStore() if in_memory else self._disk(words.nbytes)
-        stored = zarr.Array(
-            zarr.AsyncArray(
-                _metadata(len(words), chunk_words), StorePath(place, key), {"write_empty_chunks": True}
-            )
-        )
-        try:
+        with disk_as_limit():
+            place = MemoryStore() if in_memory else self._disk(words.nbytes)
+            metadata, path = _metadata(len(words), chunk_words), StorePath(place, key)
+            stored = zarr.Array(zarr.AsyncArray(metadata, path, {"write_empty_chunks": True}))
             stored[:] = words
             if not in_memory:
                 stored.update_attributes({"sections": layout})
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise Limit("disk") from error
-            raise
         if in_memory:
             self._in_memory[key] = stored, layout
             self._memory_left -= words.nbytes

@@ -111,6 +111,8 @@ class Workers:
         self._client, self._site, self._epoch = client, site, 0
         self._job = _Job(site.scores.problem, site.store.folder, uuid.uuid4().hex, memory_limit, __version__)
         update_record(self._job.folder, run=self._job.token)
+        if read_record(self._job.folder).get("run") != self._job.token:
+            raise ValueError(f"The disk of the store {self._job.folder} is full. Free some space.")
         client.run(_verify, self._job.folder, self._job.token, __version__)
         # Submitted and not scattered, so that the scheduler can make it again when workers are lost.
         self._job_future = client.submit(self._job, key=f"problem-{self._job.token}")

@@ -1,6 +1,7 @@
 """Every notebook runs from top to bottom, and is saved without what a run leaves in it."""
 
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -73,3 +74,21 @@ with LocalCluster(n_workers=1, protocol="tcp://", processes=False, **ports) as o
 """
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
     assert text_of(execute(notebook, tmp_path)).count("Dashboard: http://127.0.0.1:") == 1
+
+
+def test_the_progress_bar_moves_estimates_and_is_wiped(tmp_path):
+    source = """
+import time
+from paraos_dask.engine.progress import Progress
+
+progress = Progress(True)
+for stage in ("First", "Second"):
+    progress.begin(stage, 4)
+    progress.done = 1
+    time.sleep(0.6)  # past the delay before any bar
+    progress.draw()
+progress.close()
+"""
+    text = text_of(execute(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)]), tmp_path))
+    assert re.findall(r"(\w+): +25%.*? so far, [\d:]+ left", text) == ["First", "Second"]
+    assert re.search(r"left *\r {40,}\r[\r ]*$", text)

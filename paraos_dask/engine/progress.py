@@ -2,7 +2,6 @@
 
 import sys
 import time
-import warnings
 from typing import Any
 
 _DELAY_SECONDS = 0.5
@@ -33,11 +32,11 @@ class Progress:
         bar.refresh()
 
     def _open(self) -> Any:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # without ipywidgets, a notebook gets the text bar
-            from tqdm.auto import tqdm
+        from tqdm import tqdm  # text in notebooks too: a widget that closes short of 100% stays, in red
+
         return tqdm(total=1.0, desc=self.label, bar_format=_FORMAT, leave=False, smoothing=0)
 
     def close(self) -> None:
         if self._bar is not None:
+            self._bar.clear()  # tqdm takes a bar whose start has moved for one never drawn, and leaves it
             self._bar.close()

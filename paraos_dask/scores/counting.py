@@ -113,8 +113,8 @@ def include(state: Cells, depth: int, u: int) -> float:
 
 
 @inlined
-def _too_mixed(state: Cells, depth: int, start: int, size: int, q: float, allowance: float) -> bool:
-    """Whether the records of a table cost every set that it can tell apart `allowance` or more.
+def _least_cost(state: Cells, depth: int, start: int, size: int, q: float, allowance: float) -> float:
+    """What a table's records cost every set that it can tell apart; or at least `allowance` of it.
 
     Such sets have cells that are unions of the records. Write L for `plain`. The mixing cost
     L[n] - Σ L[n_k] of a union is at least the sum of its parts' costs, and M[n] - L[n] is subadditive, so
@@ -140,16 +140,19 @@ def _too_mixed(state: Cells, depth: int, start: int, size: int, q: float, allowa
             excess = max(state.costs[i] - mixing[i], paid)
             cost += excess - paid
             before, paid = cell, excess
-    return cost >= allowance
+    return cost
 
 
 @routine
-def _first_open(state: Cells, depth: int, closed: int, opened: int, q: float, allowance: float) -> int:
+def _first_open(
+    state: Cells, depth: int, closed: int, opened: int, q: float, allowance: float, ceilings: np.ndarray
+) -> int:
     """Sum out positions from `opened` down, keeping the tables, until the records are too mixed.
 
     Steps lengthen while the table hardly shrinks. An infinite allowance only makes the tables.
     """
     tables, step, seen_closed = state.tables, 1, False
+    pure = state.depths.pure[depth] - penalty(state.terms, q)
     reserved = (state.rows.counts.shape[1] + 1) * (opened + 2)
     while closed < opened:
         u = max(opened - step, (closed + opened - 1) >> 1 if seen_closed else closed)
@@ -162,9 +165,12 @@ def _first_open(state: Cells, depth: int, closed: int, opened: int, q: float, al
                 merge(tables, tables.keys, tables.counts, start, kept, state.rows.classes[u + 1], to, False),
             )
             shrunk = size <= _SHRINK * kept and to + size + reserved <= len(tables.keys)
-        if allowance < math.inf and _too_mixed(state, depth, start, size, q, allowance):
+        cost = _least_cost(state, depth, start, size, q, allowance) if allowance < math.inf else 0.0
+        if cost >= allowance:
             closed, seen_closed = u + 1, True
             continue
+        for below in range(closed, u + 1):
+            ceilings[below] = pure - cost
         if shrunk:
             tables.top[depth + 1] += size
             for below in range(u + 1):
@@ -202,11 +208,11 @@ def _score_together(
             scores[u] = depths.settled[depth] - cost - penalty(terms, q * levels)
             best = max(best, scores[u])
             if terms.form == BDEU:
-                ceilings[u] = depths.settled[depth] + seen * lone
+                ceilings[u] = min(ceilings[u], depths.settled[depth] + seen * lone)
             elif terms.form != TABULATED and u > 0:
                 finer = q * levels * fewest
                 useless = finer >= min(depths.q_cap[depth], state.useless_from[u])
-                ceilings[u] = -math.inf if useless else -penalty(terms, finer)
+                ceilings[u] = -math.inf if useless else min(ceilings[u], -penalty(terms, finer))
             fewest = min(fewest, levels)
         if start == end or best <= give_up:
             return best > give_up
@@ -241,11 +247,13 @@ def survey(
             return 0
         if terms.form != BDEU or terms.setting <= q:
             allowance = depths.pure[depth] - penalty(terms, q) - target
+        for u in range(free):
+            scores[u], ceilings[u] = math.inf, depths.pure[depth] - penalty(terms, q)
         deeper = deeper and (terms.form <= TABULATED or -penalty(terms, 2 * q) > target)
     _tidy(state, depth)
     if deeper:
         children &= -1 << _first_open(
-            state, depth, lowest_bit(children), highest_bit(children) + 1, q, allowance
+            state, depth, lowest_bit(children), highest_bit(children) + 1, q, allowance, ceilings
         )
     if children == 0 or state.rows.lane_bits.shape[1] == 0:
         return children
@@ -257,7 +265,11 @@ def survey(
     together = size * len(state.rows.counts) * (0.7 + lanes / 32) + depths.cells[depth] * (
         12 + 0.35 * gathers
     )
-    apart = count_bits(children) * (40 + 3.0 * size) * (0.1 if deeper else 1.0)
+    apart = (
+        count_bits(children)
+        * (40 + 3.0 * size)
+        * (1.0 if not deeper else 0.25 if terms.form > TABULATED else 0.05)
+    )
     if together < apart and not _score_together(
         state, depth, lowest, free, -math.inf if deeper else target, scores, ceilings
     ):

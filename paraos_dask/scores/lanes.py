@@ -63,7 +63,7 @@ def add_cell(
     free: int,
     q: float,
 ) -> int:
-    """Add the costs of the cell that begins at record `start` for positions `lowest` to `free`. Returns its end."""
+    """Add the costs, for positions `lowest` to `free`, of the cell at record `start`. Returns its end."""
     cell, stop, size = tables.keys[start] >> 32, start, 0
     while stop < end and tables.keys[index(stop)] >> 32 == cell:
         size += tables.counts[0, index(stop)]

@@ -17,7 +17,7 @@ index = np.uint64  # an unsigned index spares Numba's test for negative ones
 
 
 class Rows(NamedTuple):
-    """The distinct rows of the parents, sorted by position 0, then 1, and so on. A lane is one level of one."""
+    """The parents' distinct rows, sorted by position 0, then 1, and so on. A lane is a parent's level."""
 
     codes: np.ndarray  # [position, row]
     classes: np.ndarray  # [f, row]: equal for rows that agree on the positions below f
@@ -158,7 +158,7 @@ def copy_mixed(tables: Tables, start: int, size: int, fields: np.ndarray, field_
 
 @kernel
 def pack_fields(child: np.ndarray, levels: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`fields` and `field_at` of `Terms`, and each level's field. Each field is as wide as its total needs."""
+    """`fields` and `field_at` of `Terms`, and each level's field. A field is as wide as its total needs."""
     totals = np.zeros(levels + 1, np.int64)
     totals[0] = len(child)
     for level in child:

@@ -12,7 +12,8 @@ sets below P + u lie within P + {0, ..., u}. A score takes part through two comp
     Level depth describes P. Return as bits the positions u < free for which P + u, or a set below it,
     may score above `target`; a target of -inf asks for no bound. For those it may also set scores[u],
     which spares an `include` for a leaf, and ceilings[u], which no set strictly below P + u exceeds.
-    They arrive as NaN and +inf. `deeper` is false when the parent limit makes every P + u a leaf.
+    They arrive as NaN and +inf. A score of +inf is unknown too, but says that the ceiling also holds for
+    P + u itself. `deeper` is false when the parent limit makes every P + u a leaf.
 """
 
 import math
@@ -155,9 +156,13 @@ def walker(include: Callable[..., float], survey: Callable[..., int]) -> Callabl
                 best = _best_subset(scratch, mask & low_mask)
                 free = min(lowest_bit(mask), rules.options)
                 offset = rules.baseline - (weight + rules.bonus[free]) / rules.scale
+                slack = min(rules.bonus[free], 0)
                 expand = free > 0 and depth < rules.limit
-                expand = expand and not (pruning and ceiling <= offset + best / rules.scale)
-                if expand or math.isnan(score):
+                if pruning and ceiling <= offset + best / rules.scale:
+                    expand = False
+                if score == math.inf and ceiling <= offset + (best + slack) / rules.scale:
+                    expand, score = False, -math.inf
+                if expand or not score < math.inf:
                     while built < depth:
                         score = include(state, built, lowest_bit(scratch.path[built + 1]))
                         built += 1

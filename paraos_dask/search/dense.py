@@ -62,7 +62,7 @@ def _advance(
     backward: bool,
     stop: np.ndarray,
 ) -> None:
-    """Relax the block by one high sink, from the block `before`; or, if `sink` is negative, by the low ones."""
+    """Relax the block by one high sink, from the block `before`; or, with a sink of -1, by the low ones."""
     outer = np.empty(max(1 << tile_bits, LANES), np.int64)
     inner = np.empty((tile_bits, max(1 << tile_bits >> 1, LANES) + LANES), np.int64)
     lane_masks = _LANE_MASKS.copy()

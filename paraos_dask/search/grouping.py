@@ -11,7 +11,7 @@ _RESTARTS = 12
 
 @kernel
 def _reliance(candidates: Candidates) -> np.ndarray:
-    """[v, u]: what v loses without parent u, on average over random halves and quarters of the others barred."""
+    """[v, u]: what v loses without parent u, summed over trials in which other parents are barred."""
     variables = len(candidates.start) - 1
     reliance = np.zeros((variables, variables))
     noise = 88172645463325252
@@ -69,7 +69,7 @@ def _settle(weights: np.ndarray, labels: np.ndarray, count: int) -> float:
 
 
 def groupings(weights: np.ndarray, size: int, count: int) -> list[list[list[int]]]:
-    """`count` ways to split the variables into groups of at most `size`; later ones join what earlier ones cut."""
+    """`count` splits of the variables into groups of at most `size`. Each tries to join what others cut."""
     variables, random = len(weights), np.random.RandomState(0)
     groups = -(-variables // size)
     padded = np.zeros((groups * size, groups * size))  # spare places, so that a swap can also be a move

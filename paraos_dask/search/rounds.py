@@ -133,10 +133,9 @@ def _without_hopeless(
 
 def _undecided(states: States, variables: int) -> np.ndarray:
     subsets = states.subsets[:: len(states.subsets) // 4096 + 1]
-    holds = np.zeros((variables + 1, variables))
-    np.add.at(holds, sizes(subsets), subsets[:, None] >> np.arange(variables) & 1)
-    counts = np.bincount(sizes(subsets), minlength=variables + 1)[:, None]
-    return (holds * (counts - holds) / np.maximum(counts, 1)).sum(axis=0)
+    _, starts, counts = np.unique(sizes(subsets), return_index=True, return_counts=True)
+    holds = np.add.reduceat(subsets[:, None] >> np.arange(variables) & 1, starts)
+    return (holds * (1 - holds / counts[:, None])).sum(axis=0)
 
 
 def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:

@@ -151,6 +151,8 @@ def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:
 
         clusters, duals = cluster_duals(*candidates, known.clusters, effort.lp_seconds, lambda: bool(stop[0]))
         by_reduced_cost = [_estimate(candidates, [[v] for v in range(variables)], clusters, duals, stop)]
+        if stop[0]:
+            return known
         candidates = _without_hopeless(candidates, by_reduced_cost, clusters, known.gain)
     for groups in groupings(affinity(candidates), min(effort.table_bits, variables), effort.estimates):
         estimates.append(_estimate(candidates, groups, clusters, 0 * duals, stop))

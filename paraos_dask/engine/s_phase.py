@@ -20,6 +20,8 @@ from .store import Sections
 from .tasks import Task, Workspace
 
 _BLOCK_SECONDS = 2.0  # what a block may cost if nothing in it is pruned
+_USUAL_HIGH = 16  # beyond this many high variables, the driver spends long on listing blocks
+_CARRIED_BYTES = 1 << 20  # a partition up to this size also comes back with its receipt
 _DECAY = 0.4  # a block's cost, against one of the level before
 _FIELDS = (*Sets._fields, *(f"open_{name}" for name in Blocks._fields))
 
@@ -36,12 +38,20 @@ class Setup(NamedTuple):
         return math.fsum(family.baseline for family in self.families)
 
 
+class _Summary(NamedTuple):
+    """What a task tells the driver, which would idle a large cluster by opening each partition in turn."""
+
+    seconds: list[float]  # by piece
+    partition: Sections | None
+
+
 def set_up(scores: LocalScores, block_bits: int | None) -> Setup:
     families = [scores.family(child) for child in range(len(scores.scorers))]
     if block_bits is None:
         block_bits = int(
             math.log2(_BLOCK_SECONDS / max(scorer.seconds_per_set() for scorer in scores.scorers))
         )
+        block_bits += min(max(max(len(f.options) for f in families) - _USUAL_HIGH - block_bits, 0), 3)
     return Setup(families, scores.scale(families), min(max(block_bits, 0), MOST_BLOCK_BITS))
 
 
@@ -95,8 +105,8 @@ def shards_of(child: int, blocks: np.ndarray, variables: int, shards: int) -> np
 
 def _score_partition(
     space: Workspace, key: str, setup: Setup, earlier: list[str], pieces: list[tuple[int, int, int]]
-) -> list[float]:
-    """Walk the blocks of each (child, shard, shards), and return the seconds that each took."""
+) -> _Summary:
+    """Walk the blocks of each (child, shard, shards)."""
     site, levels = space.site, [space.shared(name) for name in earlier]
     variables, entries, seconds = len(setup.families), [], []
     for child, shard, shards in pieces:
@@ -115,8 +125,9 @@ def _score_partition(
         entries.append((joined([batch[0] for batch in batches]), joined([batch[1] for batch in batches])))
         space.receipt.items += sum(batch[2] for batch in batches)
         seconds.append(time.perf_counter() - start)
-    space.write(key, _pack(entries))
-    return seconds
+    packed = _pack(entries)
+    space.write(key, packed)
+    return _Summary(seconds, packed if space.receipt.written[key] <= _CARRIED_BYTES else None)
 
 
 def divide(blocks: np.ndarray, seconds: np.ndarray, task_seconds: float) -> np.ndarray:
@@ -187,11 +198,11 @@ class Scorings:
         spent = np.zeros(len(blocks))
         run.site.reserve(3 * sum(sum(receipt.written.values()) for receipt in receipts if receipt))
         for task, pieces, receipt in zip(tasks, shares.values(), receipts, strict=True):
-            packed = run.read(task.key)
+            packed = (receipt and receipt.summary.partition) or run.read(task.key)
             for index, (child, _, shards) in enumerate(pieces):
                 parts[child].append(_entry(packed, index))
                 guess = blocks[child] * self._block_seconds[child] / shards
-                spent[child] += receipt.summary[index] if receipt else guess
+                spent[child] += receipt.summary.seconds[index] if receipt else guess
         self._block_seconds = _DECAY * spent / np.maximum(blocks, 1) + 1e-9
         return _pack(
             [own[-1] if len(own) <= 2 else tuple(map(joined, zip(*own, strict=True))) for own in parts]

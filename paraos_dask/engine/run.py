@@ -119,7 +119,8 @@ class Run:
     def level(self, phase: str, level: int, tasks: Sequence[Task]) -> list[Receipt | None]:
         """Run one Dask graph, without the tasks whose output is stored. Those get no receipt."""
         self.site.check()
-        start, receipts = time.perf_counter(), [None] * len(tasks)
+        start = time.perf_counter()
+        receipts: list[Receipt | None] = [None] * len(tasks)
         waiting = [i for i, task in enumerate(tasks) if not self.has(task.key)]
         self.progress.done += sum(task.work for task in tasks if self.has(task.key))
         if not waiting:

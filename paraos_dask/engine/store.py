@@ -84,7 +84,8 @@ class Store:
     def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
         """Store the arrays and return their bytes. Equal first sections suit chunks of their size."""
         arrays = {name: np.require(array, requirements="C") for name, array in sections.items()}
-        layout, end = {}, 0
+        layout: dict[str, Any] = {}
+        end = 0
         for name, array in arrays.items():
             layout[name] = [array.dtype.str, list(array.shape), end, _checksum(name, array)]
             end += -(-array.nbytes // 8)

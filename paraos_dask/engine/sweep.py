@@ -81,7 +81,8 @@ def assign(blocks: np.ndarray, seconds: np.ndarray, high: int, tasks: float, sig
 
 def sweep(run: Run, shape: Shape, solve: Solver) -> dict[int, str]:
     """Solve every live block, and return the key of the partition of M that holds each."""
-    live, q_keys, m_keys = {0: shape.block_seconds}, {}, {}
+    q_keys: dict[int, str] = {}
+    live, m_keys = {0: shape.block_seconds}, {}
     run.progress.begin("", 2.0**shape.high)
     for level in range(shape.high + 1):
         run.progress.label = f"{shape.phase.capitalize()}, level {level} of {shape.high}"

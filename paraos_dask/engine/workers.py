@@ -13,6 +13,7 @@ from pathlib import Path
 from weakref import WeakSet
 
 import distributed
+from dask.utils import parse_bytes
 from threadpoolctl import threadpool_limits
 
 from ..data.problem import Problem
@@ -134,10 +135,11 @@ class Workers:
         return sum(worker["nthreads"] for worker in self._workers())
 
     def task_memory(self) -> int:
-        limits = (
-            (worker["memory_limit"] or self._site.memory) // worker["nthreads"] for worker in self._workers()
+        wanted = parse_bytes(self._job.memory_limit or 1 << 62)
+        return min(
+            min(int(0.78 * (worker["memory_limit"] or self._site.memory)), wanted) // worker["nthreads"]
+            for worker in self._workers()
         )
-        return int(0.78 * min(limits))
 
     def run(self, name: str, tasks: Sequence[Task], done: Callable[[int, Receipt], None]) -> None:
         """Run one graph, reporting each task as it ends."""
@@ -146,6 +148,7 @@ class Workers:
             (group, i): (_WorkerCall(task, self._epoch), self._job_future) for i, task in enumerate(tasks)
         }
         futures = self._client.get(graph, list(graph), sync=False)
+        positions = {future.key: i for i, future in enumerate(futures)}
         finished: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
         for future in futures:
             future.add_done_callback(finished.put)
@@ -157,7 +160,7 @@ class Workers:
                     batch = [finished.get(timeout=_POLL_SECONDS)]
                     batch += [finished.get() for _ in range(finished.qsize())]
                     for future, receipt in zip(batch, self._client.gather(batch), strict=True):
-                        done(future.key[1], receipt)
+                        done(positions[future.key], receipt)
                     left -= len(batch)
         except BaseException:
             self._client.cancel(futures)

@@ -32,6 +32,7 @@ Result = TypeVar("Result")
 
 DROPPING_THREADS = 32
 _SCHEDULER_SECONDS = 2e-3  # for each task, during which no other is handed out
+_DRIVER_SECONDS = 4e-4  # for each task, once its level has ended
 _WATCH_SECONDS = 0.05
 _TASKS_PER_CORE = 24
 _LONGEST_TASK_SECONDS = 5.0
@@ -111,10 +112,11 @@ class Run:
     def task_seconds(self, level_seconds: float) -> float:
         """How long each task of a level should last, to keep all cores busy at little overhead."""
         cores = self.place.cores()
-        each, least = level_seconds / cores, max(self.place.least_task_seconds, cores * _SCHEDULER_SECONDS)
+        each, least = level_seconds / cores, max(self.place.least_task_seconds, cores * _DRIVER_SECONDS)
         # Overhead grows with the number of tasks, and idling at the end of the level with their length.
         tasks_each = min(max(int(math.sqrt(each / least)), 1), _TASKS_PER_CORE)
-        return min(max(each / tasks_each, least / 4), _LONGEST_TASK_SECONDS)
+        fed = min(cores * _SCHEDULER_SECONDS, each)  # shorter tasks would wait for the scheduler
+        return min(max(each / tasks_each, self.place.least_task_seconds / 4, fed), _LONGEST_TASK_SECONDS)
 
     def level(self, phase: str, level: int, tasks: Sequence[Task]) -> list[Receipt | None]:
         """Run one Dask graph, without the tasks whose output is stored. Those get no receipt."""

@@ -22,7 +22,7 @@ from .tasks import Task, Workspace
 _BLOCK_SECONDS = 2.0  # what a block may cost if nothing in it is pruned
 _USUAL_HIGH = 16  # beyond this many high variables, the driver spends long on listing blocks
 _CARRIED_BYTES = 1 << 20  # a partition up to this size also comes back with its receipt
-_DECAY = 0.4  # a block's cost, against one of the level before
+_DECAY = 0.4  # a block's cost against one of the level before, unless that has been seen to fall less
 _FIELDS = (*Sets._fields, *(f"open_{name}" for name in Blocks._fields))
 
 
@@ -99,7 +99,7 @@ def joined(parts: Sequence[Any]) -> Any:
 def shards_of(child: int, blocks: np.ndarray, variables: int, shards: int) -> np.ndarray:
     """The shard that L^F gives each of a child's blocks."""
     # Where blocks are many, siblings stay together, since they share all but one step of their state.
-    keys = blocks & blocks - 1 if len(blocks) > 64 * shards else blocks
+    keys = blocks & blocks - 1 if len(blocks) > 512 * shards else blocks
     return locate_f(child, keys, variables, variables * shards) // variables
 
 
@@ -151,6 +151,7 @@ class Scorings:
         self.run, self.setup = run, setup
         self.levels: list[Sections] = []
         self._keys: list[str] = []
+        self._mean_seconds = math.inf  # of a block in the last level
         self._block_seconds = np.array([self._first_guess(child) for child in range(len(setup.families))])
 
     def _first_guess(self, child: int) -> float:
@@ -203,7 +204,10 @@ class Scorings:
                 parts[child].append(_entry(packed, index))
                 guess = blocks[child] * self._block_seconds[child] / shards
                 spent[child] += receipt.summary.seconds[index] if receipt else guess
-        self._block_seconds = _DECAY * spent / np.maximum(blocks, 1) + 1e-9
+        mean = spent.sum() / blocks.sum() + 1e-9
+        decay, self._mean_seconds = min(max(mean / self._mean_seconds, _DECAY), 1.0), mean
+        # A guess that is too low makes a long task, which all cores wait for. So none is far below the mean.
+        self._block_seconds = decay * np.maximum(spent / np.maximum(blocks, 1), mean / 2)
         return _pack(
             [own[-1] if len(own) <= 2 else tuple(map(joined, zip(*own, strict=True))) for own in parts]
         )

@@ -199,7 +199,9 @@ def _score_together(
         while start < end and cells != check:
             start = add_cell(lanes, terms, state.tables, rows, start, end, lowest, free, q)
             cells += 1
-        best, fewest = -math.inf, 2.0 if lowest else math.inf
+        best, fewest = -math.inf, math.inf
+        for u in range(lowest):
+            fewest = min(fewest, rows.first_lane[u + 1] - rows.first_lane[u])
         for u in range(lowest, free):
             cost, seen, levels = 0.0, 0, rows.first_lane[u + 1] - rows.first_lane[u]
             for lane in range(rows.first_lane[u], rows.first_lane[u + 1]):
@@ -249,7 +251,7 @@ def survey(
             allowance = depths.pure[depth] - penalty(terms, q) - target
         for u in range(free):
             scores[u], ceilings[u] = math.inf, depths.pure[depth] - penalty(terms, q)
-        deeper = deeper and (terms.form <= TABULATED or -penalty(terms, 2 * q) > target)
+        deeper = deeper and (terms.form <= TABULATED or -penalty(terms, q * q / depths.q[depth]) > target)
     _tidy(state, depth)
     if deeper:
         children &= -1 << _first_open(

@@ -16,6 +16,7 @@ from .scorer import Scorer
 _FORMS = {"bdeu": BDEU, "k2": TABULATED, "fnml": TABULATED, "bic": PENALISED, "aic": PENALISED, "qnml": QNML}
 _BDEU_SPAN = 4040
 _KEPT_CELLS = 1 << 25  # sorted rows are kept for reuse while variables² × rows is within this
+_REACH = 2.5  # the entropy of the low positions at which they split a usual cell into single rows
 _RANKING_ROWS = 4096
 
 
@@ -91,10 +92,20 @@ class DiscreteScorer(Scorer):
         return [parent for parent in allowed if self.levels[parent]]
 
     def rank(self, child: int, options: Sequence[int]) -> list[int]:
-        """Low positions should split few cells and say little about the child."""
+        """Low positions should split few cells and say little about the child, for the bound on mixing.
+
+        That bound reaches only the sets that hold one of the lowest few. Where a penalty keeps sets so small
+        that most hold none, columns with many levels go low instead: then fewer sets can afford children.
+        """
         own = self.entropies.diagonal()
-        usefulness = own + 2 * (own + own[child] - self.entropies[child])
-        return sorted(options, key=usefulness.tolist().__getitem__)
+        shared = own + own[child] - self.entropies[child]
+        ranked = sorted(options, key=(own + 2 * shared).tolist().__getitem__)
+        within_reach = np.searchsorted(np.cumsum(own[ranked]), _REACH)
+        if within_reach * self.usual_depth(child) < len(ranked) / 2 and _FORMS[self.name] == PENALISED:
+            worth = shared * len(self.plain) - self.levels * self.levels[child]
+            top = sorted(ranked, key=worth.tolist().__getitem__)[-2:]
+            return sorted((u for u in ranked if u not in top), key=lambda u: -self.levels[u]) + top
+        return ranked
 
     def headroom(self, child: int, baseline: float) -> float:
         return -baseline

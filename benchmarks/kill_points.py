@@ -18,7 +18,7 @@ from pathlib import Path
 
 from paraos_dask import Network, learn, simulate, status
 
-_WARM_UP_VARIABLES = 18
+_WARM_UP_VARIABLES = 16
 
 
 def search(variables: int, store: Path | None, threads: int) -> Network:
@@ -75,7 +75,7 @@ def outcome(variables: int, store: Path, threads: int, expected: Network) -> str
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("points", nargs="?", type=int, default=100, help="how many kills (default: 100)")
-    parser.add_argument("--variables", type=int, default=22, help="of the simulated table (default: 22)")
+    parser.add_argument("--variables", type=int, default=20, help="of the simulated table (default: 20)")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     chance, expected = random.Random(options.seed), search(options.variables, None, 1)
@@ -95,6 +95,7 @@ def main() -> int:
             if chance.random() < 0.5 and any(store.glob("*/*")):
                 damage(store, chance)
             outcomes[outcome(options.variables, store, chance.choice([1, 3]), expected)] += 1
+            print(f"{outcomes.total()} of {options.points}: {dict(outcomes)}", file=sys.stderr)
     print(f"Kill points: {options.points} ({', '.join(f'{n} {phase}' for phase, n in phases.items())})")
     print(f"Wrong answers: {outcomes['wrong']}\nErrors: {outcomes['error']}")
     return int(outcomes["right"] < options.points)

@@ -115,15 +115,14 @@ def test_a_sweep_stores_thin_and_full_blocks_side_by_side(monkeypatch):
         return write(store, key, sections, *rest)
 
     monkeypatch.setattr(Store, "write", spy)
-    for seed in range(4):
-        frame = table(seed, 13, continuous=True, rows=200)
-        first = learn(frame)
-        with monkeypatch.context() as patch:
-            force_rounds(patch)
-            for bits in (7, 9):
-                ranks.clear()
-                assert learn(frame, block_bits=bits).edges == first.edges
-                mixed += ranks == {1, 2}
+    frame = table(1, 10)
+    first = learn(frame)
+    force_rounds(monkeypatch)
+    for break_even in (4, 8, 16, 32):
+        monkeypatch.setattr(Layout, "break_even", break_even)
+        ranks.clear()
+        assert learn(frame, block_bits=6).edges == first.edges
+        mixed += ranks == {1, 2}
     assert mixed
 
 

@@ -11,13 +11,7 @@ from .conftest import SHARED_DATA
 
 LISTING = SHARED_DATA.parent / "reference.csv"
 ROWS = list(csv.DictReader(LISTING.read_text().splitlines())) if LISTING.exists() else []
-SLOW = {
-    *(
-        f"{name}-bdeu"
-        for name in ("letter", "child5000", "mushroom", "autos", "paper27_discrete", "insurance1000")
-    ),
-    *(f"{name}-bic" for name in ("letter", "spectf", "breast_cancer26")),
-}
+SLOW = {"autos-bdeu", "breast_cancer26-bic", "mushroom-bdeu", "paper27_discrete-bdeu", "spectf-bic"}
 PATIENCE = 900
 
 

@@ -29,14 +29,14 @@ def is_jkl(data: Any) -> bool:
 
 
 def request(data: Any, options: dict[str, Any]) -> Request:
-    """Read the data under the options. Raises ValueError for bad input, and TypeError for an unknown keyword."""
-    grouped: dict[type, dict[str, Any]] = {group: {} for group in _GROUPS}
+    """Read the data. Raises ValueError for bad input, and TypeError for an unknown keyword."""
+    grouped: dict[Any, dict[str, Any]] = {group: {} for group in _GROUPS}
     for name, value in options.items():
         if name not in _OWNERS:
             close = get_close_matches(name, _OWNERS, n=1)
             raise TypeError(f"Unknown option {name!r}." + (f" Did you mean {close[0]!r}?" if close else ""))
         grouped[_OWNERS[name]][name] = value
-    reading, knowledge, scoring, running = (group(**grouped[group]) for group in _GROUPS)
+    reading, knowledge, scoring, running = (group(**chosen) for group, chosen in grouped.items())
     scoring = checked(scoring)
     if is_jkl(data):
         problem = _from_local_scores(data, reading, knowledge, scoring)

@@ -67,7 +67,10 @@ class Results:
             for path in self.consensus:
                 (consensus(frame) if self.threshold is None else consensus(frame, self.threshold)).save(path)
         finally:
-            click.echo(json.dumps(record) if self.as_json else "\n".join(lines))
+            notes = frame.attrs["notes"]
+            click.echo(
+                json.dumps({**record, "notes": notes}) if self.as_json else "\n".join([*lines, *notes])
+            )
 
 
 @click.command(cls=Command, params=[*DATA, *SHARED])

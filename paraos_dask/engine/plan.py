@@ -123,7 +123,7 @@ def make_plan(problem: Problem, options: Running) -> Plan:
     two_levels = math.comb(high + 1, (high + 1) // 2)  # the blocks in the two widest
     store = (8 * two_levels + 2**high) << bits
     blocks = threads * min(two_levels, 4 * (high + 3)) * (9 << bits)
-    posteriors = None if problem.given else posterior_cost(problem, cores)
+    posteriors = None if problem.given else posterior_cost(problem, cores, options.block_bits)
     deepest = max(min(len(family.options) - setup.block_bits, family.spare) for family in setup.families)
     return Plan(
         variables=len(setup.families),

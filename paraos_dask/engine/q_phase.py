@@ -1,6 +1,7 @@
 """The Q-phase for one group of variables: rounds of bounds, then the sweep, then the order."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -64,13 +65,14 @@ class _BlockSolver(NamedTuple):
     def __call__(self, space: Workspace, block: int, before: dict[int, np.ndarray]) -> tuple[np.ndarray, ...]:
         site, found = space.site, _unpack(space.shared(self.key))
 
-        def guide() -> Guide:
+        def build() -> Guide:
             assert found.bounds is not None
-            return site.cached(
-                f"guide of {self.key}", lambda: Guide(plant(found.candidates), found.bounds, found.gain)
-            )
+            forest = plant(found.candidates, site.stop)
+            site.check()
+            return Guide(forest, found.bounds, found.gain)
 
-        layout = Layout(found.candidates, self.block_bits, guide if found.bounds else None)
+        guide = partial(site.cached, f"guide of {self.key}", build) if found.bounds else None
+        layout = Layout(found.candidates, self.block_bits, guide)
         if layout.break_even < np.inf or not found.bounds:
             site.reserve(site.threads * 12 * 2.0**self.block_bits)
         room = site.spare_memory() // site.threads // THIN_BYTES if found.bounds else 0
@@ -132,11 +134,13 @@ class OrderSearch:
         efforts = run.remember(f"{self.name}.efforts", decide)["efforts"].tolist()
         key = run.key(f"{self.name}.start")
         if efforts:
+            run.progress.begin("Bounding", len(efforts) + 1.0)
+            run.progress.done = 1.0
             run.share(key, lambda: _pack(self.found))
         for number, (table_bits, estimates, beam, lp_seconds) in enumerate(efforts):
             effort = Effort(int(table_bits), int(estimates), int(beam), lp_seconds)
             previous, key = key, run.key(f"{self.name}.round{number}.0")
-            run.progress.begin(f"Bounding, round {number + 1} of at most {len(efforts)}", 1.0)
+            run.progress.label = f"Bounding, round {number + 1} of at most {len(efforts)}"
             run.level(
                 "bounds", number, [Task(key, _round, (previous, effort, insist, number + 1 == len(efforts)))]
             )

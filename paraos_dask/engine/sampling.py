@@ -46,7 +46,8 @@ def _sample_child(scores: LocalScores, setup: Setup, child: int, random: np.rand
     total[1] = len(known.masks)
     while len(blocks.masks):
         # Visit blocks at random, in growing batches, for as long as a level may take.
-        order, visited, batches = random.permutation(len(blocks.masks)), 0, []
+        order, visited = random.permutation(len(blocks.masks)), 0
+        batches: list[tuple[Sets, Blocks, int]] = []
         start = time.thread_time()
         while visited < len(order) and (visited < 2 or time.thread_time() - start < allowed):
             chosen = np.sort(order[visited : 2 * visited + 2])

@@ -11,6 +11,7 @@ step of elimination, whatever the number of rows.
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -128,17 +129,16 @@ def walk_elimination(state: Elimination, *arguments: Any) -> int:
     return _walk(state, *arguments)
 
 
-def forward_selection(matrix: np.ndarray, child: int, options: Sequence[int]) -> list[int]:
-    """The options in the reverse of the order in which greedy regression would take them."""
-    matrix = matrix[np.ix_([*options, child], [*options, child])]
-    left, taken = np.ones(len(options), bool), []
-    for _ in options:
-        pivots = np.maximum(matrix.diagonal()[:-1], 1e-9)
-        best = int(np.argmax(np.where(left, matrix[-1, :-1] ** 2 / pivots, -1.0)))
-        matrix = matrix - matrix[best, :, None] * (matrix[best] / pivots[best])
-        left[best] = False
-        taken.append(options[best])
-    return taken[::-1]
+def relevance(matrix: np.ndarray, rows: int) -> np.ndarray:
+    """[u, v]: the mean size of the partial correlation of two columns, given random sets of the others."""
+    count = len(matrix)
+    given = np.random.default_rng(0).random((4 * count + 32, count)) < min(0.4, rows / count / 3)
+    among = matrix * given[:, None] * given[:, :, None] + (~given + 1e-9)[:, None] * np.eye(count)
+    across = matrix * given[:, :, None]
+    residuals = matrix - across.swapaxes(1, 2) @ np.linalg.solve(among, across)
+    inverse_lengths = ~given / np.sqrt(np.maximum(residuals.diagonal(0, 1, 2), 1e-12))
+    sizes = np.abs(residuals) * inverse_lengths[:, None] * inverse_lengths[:, :, None]
+    return sizes.sum(axis=0) / np.maximum((~given).T.astype(float) @ ~given, 1)
 
 
 class _Moments(NamedTuple):
@@ -159,6 +159,10 @@ class GaussianScorer(Scorer):
         self.variables = int((np.ptp(self.values, axis=1) > 0).sum())
         self._all_rows = self._moments_of(self.values)
 
+    @cached_property
+    def _relevance(self) -> np.ndarray:
+        return relevance(self._all_rows.matrix, self._all_rows.rows)
+
     def _moments_of(self, values: np.ndarray) -> _Moments:
         centred = values - values[:, :1]  # exact for a constant column, and near it for a large offset
         centred -= centred.mean(axis=1, keepdims=True)
@@ -177,7 +181,7 @@ class GaussianScorer(Scorer):
         return self._moments_of(self.observed(child, self.values))
 
     def rank(self, child: int, options: Sequence[int]) -> list[int]:
-        return forward_selection(self._all_rows.matrix, child, options)
+        return sorted(options, key=self._relevance[child].tolist().__getitem__)
 
     def headroom(self, child: int, baseline: float) -> float:
         scale = self._all_rows.log_scales[child] if self.name == "bge" else 0.0

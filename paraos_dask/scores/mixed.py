@@ -20,7 +20,7 @@ from ..data.problem import Problem
 from ..jit import inlined, kernel, routine
 from ..simd import LANES, fma, load, splat, store
 from .discrete import parameter_cost
-from .gaussian import EXACT_FIT, forward_selection
+from .gaussian import EXACT_FIT, relevance
 from .scorer import Scorer
 from .walk import walker
 
@@ -247,10 +247,12 @@ class MixedScorer(Scorer):
         self.values = np.ldexp(values, -self.exponents[:, None])  # exact, and no square can overflow
         centred = self.values - self.values.mean(axis=1, keepdims=True)
         centred /= np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-300)
-        self.correlations = centred @ centred.T
+        self.relevance = relevance(centred @ centred.T, centred.shape[1])
 
     def rank(self, child: int, options: Sequence[int]) -> list[int]:
-        continuous = forward_selection(self.correlations, child, [u for u in options if not self.levels[u]])
+        continuous = sorted(
+            (u for u in options if not self.levels[u]), key=lambda u: self.relevance[child, u]
+        )
         return continuous + sorted((u for u in options if self.levels[u]), key=lambda u: self.levels[u])
 
     def headroom(self, child: int, baseline: float) -> float:

@@ -4,7 +4,7 @@ Below parent set P, only positions under P's lowest can still be added. So rows 
 positions are one record, with the child's counts. Deep in the walk, where most sets are, tables are small.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from .cells import MASK, SHIFT, WORD
 
 ROW_MASK = (1 << 32) - 1  # a record's key is its cell, then one of its rows
 index = np.uint64  # an unsigned index spares Numba's test for negative ones
+_signed: Any = np.int64
 
 
 class Rows(NamedTuple):
@@ -97,7 +98,7 @@ def number_cells(tables: Tables, levels: int, size: int) -> int:
         before, end = -1, tables.cursor[level]
         for i in range(index(start), index(end)):
             key = tables.dealt_keys[i]
-            fresh, before = np.int64(key >> 32 != before), key >> 32
+            fresh, before = _signed(key >> 32 != before), key >> 32
             cell += fresh
             total = (total & (fresh - 1)) + tables.dealt_counts[0, i]
             tables.dealt_keys[i], tables.cell_counts[0, index(cell)] = cell << 32 | key & ROW_MASK, total
@@ -128,8 +129,8 @@ def merge(
     for i in range(index(size)):
         key = keys[index(start) + i]
         group = key & ~ROW_MASK | classes[index(key & ROW_MASK)]
-        live = np.int64(tables.live[index(key >> 32)]) if sift else 1
-        fresh, before = np.int64(group != before), group
+        live = _signed(tables.live[index(key >> 32)]) if sift else 1
+        fresh, before = _signed(group != before), group
         last += fresh & live
         total = (total & (fresh - 1)) + counts[0, index(start) + i]
         slot = last + 1 - live
@@ -199,7 +200,7 @@ def sort_rows(codes: np.ndarray, parents: np.ndarray, levels: np.ndarray) -> tup
     for position in range(len(parents) - 1, -1, -1):
         column, before = codes[parents[position]], -1
         for i in range(rows):
-            code = np.int64(column[index(order[i])])
+            code = _signed(column[index(order[i])])
             differs[i], before = position if code != before else differs[i], code
     differs[0] = -1
     return order, differs

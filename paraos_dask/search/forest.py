@@ -11,6 +11,7 @@ from .semiring import NONE
 
 _LEAF = 24  # up to this many candidates are simply listed, best first
 _SAMPLE = 24
+_GO_ON = np.zeros(1, np.int64)
 
 
 class Forest(NamedTuple):
@@ -48,15 +49,19 @@ def _divider(masks: np.ndarray, first: int, end: int, votes: np.ndarray) -> int:
 
 
 @kernel
-def _arrange(start: np.ndarray, masks: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _arrange(
+    start: np.ndarray, masks: np.ndarray, gains: np.ndarray, stop: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Reorder candidates that are sorted by gain into trees, in place."""
     common, after = np.empty(len(masks), np.int64), np.empty(len(masks), np.uint32)
     votes = np.zeros(64, np.int64)
     for variable in range(len(start) - 1):
+        if stop[0]:
+            break
         spare = np.empty((start[variable + 1] - start[variable], 2), np.int64)
         after[start[variable]] = start[variable + 1]
         for node in range(start[variable], start[variable + 1]):
-            end, shared = np.int64(after[node]), -1
+            end, shared = after[node] + 0, -1
             for i in range(node, end):
                 shared &= masks[i]
             common[node] = shared
@@ -76,10 +81,10 @@ def _arrange(start: np.ndarray, masks: np.ndarray, gains: np.ndarray) -> tuple[n
     return common, after
 
 
-def plant(candidates: Candidates) -> Forest:
-    """The trees of all variables."""
+def plant(candidates: Candidates, stop: np.ndarray = _GO_ON) -> Forest:
+    """The trees of all variables. They are unusable if `stop` gets set."""
     ranked = candidates.by_gain()
-    return Forest(*ranked, *_arrange(*ranked))
+    return Forest(*ranked, *_arrange(*ranked, stop))
 
 
 @inlined

@@ -5,7 +5,8 @@ beam left out could win, that sweep was the whole Q-phase. Otherwise the next ro
 many blocks, starts from a better network, tighter bounds and fewer candidates.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -123,12 +124,19 @@ def _estimate(
     return Estimate(groups, [pattern_table(charged, group, stop) for group in groups], duals)
 
 
+def _singly(candidates: Candidates, clusters: np.ndarray, duals: np.ndarray) -> Estimate:
+    tables = [np.array([0, best]) for best in paid(candidates, clusters, duals).best()]
+    return Estimate([[variable] for variable in range(candidates.variables)], tables, duals)
+
+
 def _without_hopeless(
     candidates: Candidates, estimates: list[Estimate], clusters: np.ndarray, gain: int
 ) -> Candidates:
-    for estimate in estimates if gain else ():
-        candidates = candidates.where(viable(candidates, estimate, clusters, gain))
-    return candidates
+    if not gain:
+        return candidates
+    return candidates.where(
+        reduce(np.logical_and, (viable(candidates, e, clusters, gain) for e in estimates))
+    )
 
 
 def _undecided(states: States, variables: int) -> np.ndarray:
@@ -138,35 +146,27 @@ def _undecided(states: States, variables: int) -> np.ndarray:
     return (holds * (1 - holds / counts[:, None])).sum(axis=0)
 
 
-def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:
-    """One round. Once `stop` is set, what it returns means nothing."""
-    candidates, variables = known.candidates.by_gain(), known.candidates.variables
-    if not len(known.order) and len(candidates.masks) < _LP_CANDIDATES:
-        forest = plant(candidates)
-        candidates = forest.candidates.where(undominated(forest)).by_gain()
-    clusters = duals = NO_CLUSTERS
-    estimates, by_reduced_cost = [], []
-    if effort.lp_seconds and len(candidates.masks) < _LP_CANDIDATES:
-        from .relaxation import cluster_duals
+def _estimates(
+    candidates: Candidates, effort: Effort, clusters: np.ndarray, duals: np.ndarray, stop: np.ndarray
+) -> Iterator[Estimate]:
+    """For each grouping, plain tables and, given duals, charged ones: neither is always the tighter."""
+    size = min(effort.table_bits, candidates.variables)
+    for groups in groupings(affinity(candidates), size, effort.estimates):
+        for charges in (0 * duals, duals)[: 1 + bool(len(duals))]:
+            if not stop[0]:
+                yield _estimate(candidates, groups, clusters, charges, stop)
 
-        clusters, duals = cluster_duals(*candidates, known.clusters, effort.lp_seconds, lambda: bool(stop[0]))
-        by_reduced_cost = [_estimate(candidates, [[v] for v in range(variables)], clusters, duals, stop)]
-        if stop[0]:
-            return known
-        candidates = _without_hopeless(candidates, by_reduced_cost, clusters, known.gain)
-    for groups in groupings(affinity(candidates), min(effort.table_bits, variables), effort.estimates):
-        estimates.append(_estimate(candidates, groups, clusters, 0 * duals, stop))
-        if len(duals):
-            estimates.append(_estimate(candidates, groups, clusters, duals, stop))
-    if stop[0]:
-        return known
-    bounds = bounds_from(estimates, clusters)
-    candidates = _without_hopeless(candidates, estimates, clusters, known.gain)
-    order, gain = known.order, known.gain
+
+def _beam_search(known: Findings, estimates: list[Estimate], widest: int, stop: np.ndarray) -> Findings:
+    """Sweep under a narrow beam first: the better network that it may find prunes the wide one."""
+    bounds, variables = bounds_from(estimates[1:], known.clusters), known.candidates.variables
+    candidates, order, gain = known.candidates, known.order, known.gain
     ceiling = min(known.ceiling, int(estimate_after(bounds, np.zeros(1, np.int64))[0]))
-    forest = plant(candidates)
-    # A narrow beam first: the better network that it may find prunes the wide one.
-    for beam in (effort.beam >> 4, effort.beam)[effort.beam < 1 << 12 :]:
+    forest = None
+    for beam in (widest >> 4, widest)[widest < 1 << 12 :]:
+        candidates = _without_hopeless(candidates, estimates, known.clusters, gain)
+        if forest is None or len(candidates.masks) < 0.9 * len(forest.masks):
+            forest = plant(candidates, stop)
         swept = solve_thin(Guide(forest, bounds, gain), root_state(), -1, 1 << 62, beam, stop)
         if swept is None:
             return known
@@ -176,10 +176,26 @@ def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:
         ceiling = min(ceiling, max(swept.dropped, gain))
         if ceiling <= gain:
             break
-        count, candidates = (
-            len(candidates.masks),
-            _without_hopeless(candidates, by_reduced_cost + estimates, clusters, gain),
-        )
-        if beam < effort.beam and len(candidates.masks) < 0.9 * count:
-            forest = plant(candidates)
-    return Findings(candidates, order, gain, ceiling, clusters, bounds, _undecided(states, variables))
+    return Findings(candidates, order, gain, ceiling, known.clusters, bounds, _undecided(states, variables))
+
+
+def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:
+    """One round. Once `stop` is set, what it returns means nothing."""
+    candidates, few = known.candidates.by_gain(), len(known.candidates.masks) < _LP_CANDIDATES
+    if few and not len(known.order):
+        forest = plant(candidates)
+        candidates = forest.candidates.where(undominated(forest)).by_gain()
+    clusters = duals = NO_CLUSTERS
+    if few and effort.lp_seconds:
+        from .relaxation import cluster_duals
+
+        clusters, duals = cluster_duals(*candidates, known.clusters, effort.lp_seconds, lambda: bool(stop[0]))
+    # With every variable in a group of its own, the test of candidates is the one by reduced cost.
+    estimates = [_singly(candidates, clusters, duals)]
+    candidates = _without_hopeless(candidates, estimates, clusters, known.gain)
+    estimates += _estimates(candidates, effort, clusters, duals, stop)
+    if stop[0]:
+        return known
+    return _beam_search(
+        known._replace(candidates=candidates, clusters=clusters), estimates, effort.beam, stop
+    )

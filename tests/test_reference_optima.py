@@ -11,7 +11,7 @@ from .conftest import SHARED_DATA
 
 LISTING = SHARED_DATA.parent / "reference.csv"
 ROWS = list(csv.DictReader(LISTING.read_text().splitlines())) if LISTING.exists() else []
-SLOW = {"autos-bdeu", "breast_cancer26-bic", "mushroom-bdeu", "paper27_discrete-bdeu", "spectf-bic"}
+SLOW = {"autos-bdeu", "breast_cancer26-bic", "paper27_discrete-bdeu", "spectf-bic"}
 PATIENCE = 900
 
 

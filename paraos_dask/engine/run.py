@@ -7,11 +7,12 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import dask
 import numpy as np
 import xxhash
 
@@ -31,8 +32,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 
 DROPPING_THREADS = 32
-_SCHEDULER_SECONDS = 2e-3  # for each task, during which no other is handed out
-_DRIVER_SECONDS = 4e-4  # for each task, once its level has ended
+SCHEDULER_SECONDS = 2e-3  # for each task, during which no other is handed out
 _WATCH_SECONDS = 0.05
 _TASKS_PER_CORE = 24
 _LONGEST_TASK_SECONDS = 5.0
@@ -58,6 +58,7 @@ class Run:
         self._plans: dict[str, Sections] = {}
         self._deadline = time.monotonic() + (options.time_limit or math.inf)
         self._reached: str | None = None
+        self._dropping: list[Future[None]] = []
 
     def key(self, name: str) -> str:
         return f"{name}-{self.lineage}"
@@ -101,21 +102,35 @@ class Run:
     def drop(self, pattern: str) -> None:
         """Remove the objects whose whole name, before the lineage, matches."""
         keys = list(filter(re.compile(rf"(?:{pattern})-\w+").fullmatch, self._sizes))
-        # A shared file system answers each call slowly, but many at once. An unused pool starts no thread.
-        with ThreadPoolExecutor(DROPPING_THREADS) as pool:
-            many = len(keys) > DROPPING_THREADS and not isinstance(self.place, Threads)
-            list((pool.map if many else map)(self.site.store.drop, keys))  # type: ignore[operator]
+        self.settle()
+        if len(keys) > DROPPING_THREADS and not isinstance(self.place, Threads):
+            # A shared file system answers each call slowly, but many at once. The next level need not wait.
+            pool = ThreadPoolExecutor(DROPPING_THREADS, "paraos-drop")
+            shares = (keys[first::DROPPING_THREADS] for first in range(DROPPING_THREADS))
+            self._dropping = [pool.submit(self._remove, share) for share in shares]
+            pool.shutdown(wait=False)
+        else:
+            self._remove(keys)
         for key in keys:
             self._present.discard(key)
             del self._sizes[key]
 
+    def _remove(self, keys: list[str]) -> None:
+        for key in keys:
+            self.site.store.drop(key)
+
+    def settle(self) -> None:
+        """Wait until what was dropped is gone, as it must be before its key is written again."""
+        while self._dropping:
+            self._dropping.pop().result()
+
     def task_seconds(self, level_seconds: float) -> float:
         """How long each task of a level should last, to keep all cores busy at little overhead."""
         cores = self.place.cores()
-        each, least = level_seconds / cores, max(self.place.least_task_seconds, cores * _DRIVER_SECONDS)
+        each, least = level_seconds / cores, max(self.place.least_task_seconds, cores * SCHEDULER_SECONDS / 2)
         # Overhead grows with the number of tasks, and idling at the end of the level with their length.
         tasks_each = min(max(int(math.sqrt(each / least)), 1), _TASKS_PER_CORE)
-        fed = min(cores * _SCHEDULER_SECONDS, each)  # shorter tasks would wait for the scheduler
+        fed = min(cores * SCHEDULER_SECONDS, each)  # shorter tasks would wait for the scheduler
         return min(max(each / tasks_each, self.place.least_task_seconds / 4, fed), _LONGEST_TASK_SECONDS)
 
     def level(self, phase: str, level: int, tasks: Sequence[Task]) -> list[Receipt | None]:
@@ -136,7 +151,9 @@ class Run:
             self.progress.done += tasks[waiting[position]].work
 
         try:
-            self.place.run(f"{phase}_level{level}", [tasks[i] for i in waiting], done)
+            # Tasks are listed longest first. Left alone, a cluster would take them by their keys as text.
+            with dask.annotate(priority=lambda key: -key[1]):
+                self.place.run(f"{phase}_level{level}", [tasks[i] for i in waiting], done)
         finally:
             self._report(phase, level, time.perf_counter() - start, [r for r in receipts if r is not None])
         return list(receipts)
@@ -164,6 +181,7 @@ class Run:
                 name = error.key.split("-")[0]
                 sweep = re.match(r"(\w+)\.[QM]\d", name)
                 self.drop(rf"{sweep[1]}\.[QM]\d.*" if sweep else re.escape(name))
+                self.settle()
                 self.forget_shared()
 
     def watch(self, ended: threading.Event) -> None:
@@ -230,6 +248,7 @@ def start_run(scores: LocalScores, options: Running, purpose: str) -> Iterator[R
             place = workers.Workers(client, site, options.memory_limit)
         stack.callback(place.close)
         run, ended = Run(site, place, options), threading.Event()
+        stack.callback(run.settle)
         stack.callback(run.progress.close)
         watchdog = threading.Thread(target=run.watch, args=(ended,), name="paraos-watchdog", daemon=True)
         watchdog.start()

@@ -7,6 +7,7 @@ partitions by L^F, and the driver joins those into one object, F{k}, for all lat
 import math
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..lattice.index import locate_f
 from ..scores.families import MOST_BLOCK_BITS, NO_SETS, Family, LocalScores, candidates_of, unscored
 from ..scores.walk import Blocks, Sets
 from ..search.candidates import Candidates
-from .run import Run
+from .run import SCHEDULER_SECONDS, Run
 from .store import Sections
 from .tasks import Task, Workspace
 
@@ -23,6 +24,7 @@ _BLOCK_SECONDS = 2.0  # what a block may cost if nothing in it is pruned
 _USUAL_HIGH = 16  # beyond this many high variables, the driver spends long on listing blocks
 _CARRIED_BYTES = 1 << 20  # a partition up to this size also comes back with its receipt
 _DECAY = 0.4  # a block's cost against one of the level before, unless that has been seen to fall less
+_TAPER_SECONDS = 0.6  # the length of a long level's last tasks
 _FIELDS = (*Sets._fields, *(f"open_{name}" for name in Blocks._fields))
 
 
@@ -144,6 +146,21 @@ def divide(blocks: np.ndarray, seconds: np.ndarray, task_seconds: float) -> np.n
     return np.array(pieces)
 
 
+def tapered(blocks: np.ndarray, seconds: np.ndarray, task_seconds: float, cores: int) -> np.ndarray:
+    """As `divide`, but the cheapest variables come last, in short tasks that let all cores end together."""
+    order, last = np.argsort(seconds, kind="stable"), np.zeros(len(seconds), bool)
+    last[order] = np.cumsum(seconds[order]) <= min(1.5 * cores * task_seconds, seconds.sum() / 3)
+    short = max(_TAPER_SECONDS, cores * SCHEDULER_SECONDS)
+    if task_seconds < 1.5 * short or not seconds[last].any():
+        return divide(blocks, seconds, task_seconds)
+    early, late = (
+        divide(blocks, seconds * ~last, task_seconds),
+        divide(blocks, seconds * last, short),
+    )
+    late[:, 0] += early[:, 0].max() + 1
+    return np.concatenate([early, late])
+
+
 class Scorings:
     """The S-phase of one run. Whatever it has found so far is in `levels`."""
 
@@ -161,14 +178,17 @@ class Scorings:
         sets = sum(math.comb(low, size) for size in range(min(family.spare, scorer.usual_depth(child)) + 1))
         return float(2e-4 + sets**0.75 * scorer.seconds_per_set())
 
+    def _plan(self, blocks: np.ndarray, seconds: np.ndarray) -> Sections:
+        cores = self.run.place.cores()
+        if len(self.levels) == 1 and cores > len(blocks):
+            seconds = 2 * seconds / _DECAY  # one block of each variable says little, and idle cores cost most
+        return {"pieces": tapered(blocks, seconds, self.run.task_seconds(seconds.sum()), cores)}
+
     def finish(self) -> None:
         blocks = np.array([int(bool(family.options)) for family in self.setup.families])
         while blocks.any():
             level, seconds = len(self.levels), blocks * self._block_seconds
-            plan = self.run.remember(
-                f"S{level}.plan",
-                lambda: {"pieces": divide(blocks, seconds, self.run.task_seconds(seconds.sum()))},  # noqa: B023
-            )
+            plan = self.run.remember(f"S{level}.plan", partial(self._plan, blocks, seconds))
             key = self.run.key(f"F{level}")
             self.levels.append(self.run.share(key, lambda: self._score_level(plan["pieces"], blocks)))  # noqa: B023
             self._keys.append(key)

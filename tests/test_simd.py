@@ -48,12 +48,13 @@ def test_masked_updates_touch_the_chosen_lanes_alone():
     @numba.njit
     def apply(marks, left, right, counts, bits):
         simd.mark_greater(marks, 1, 63, simd.load(left, 0), simd.load(right, 0))
-        simd.add_at_bits(counts, 1, bits, 5)
+        shifted = (simd.load(left, 0) >> simd.load(right, 0)) & simd.splat(6)
+        simd.store(counts, 1, simd.add_at_bits(simd.load(counts, 1), bits, shifted))
 
-    marks, counts = np.full(10, 7, np.uint8), np.ones(34, np.int32)
-    apply(marks, np.array([1, 0, -1, 5, -(1 << 61), 2, 2, 9]), np.full(8, 1), counts, np.uint32(0x80000005))
+    marks, counts = np.full(10, 7, np.uint8), np.ones(10, np.int64)
+    apply(marks, np.array([1, 0, -1, 5, -(1 << 61), 2, 2, 9]), np.full(8, 1), counts, np.uint8(0b10001100))
     assert marks.tolist() == [7, 7, 7, 7, 63, 7, 63, 63, 63, 7]
-    assert counts.tolist() == [6 if i in (1, 3, 32) else 1 for i in range(34)]
+    assert counts.tolist() == [1, 1, 1, 7, 3, 1, 1, 1, 5, 1]
 
 
 def test_bit_counts():

@@ -105,7 +105,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser(__doc__).parse_args(arguments)
     full = not options.quick
     if full:
-        swept, shared, sizes, tall, rows = 23, 20, range(16, 24), 14, range(50, 401, 50)
+        swept, shared, sizes, tall, rows = 23, 20, range(16, 23), 14, range(50, 401, 50)
         cases = [*(("bnrc", n) for n in (10, 14, 18)), *(("bdeu", n) for n in (14, 17, 20, 21, 22, 23))]
     else:
         swept, shared, sizes, tall, rows, cases = 10, 8, (6, 8), 6, (50, 100), [("bnrc", 7), ("bdeu", 9)]

@@ -28,6 +28,7 @@ from paraos_dask.scores.walk import Sets
 from paraos_dask.search.rounds import dense_seconds
 
 CALLS = {"read": 2, "write": 4, "drop": 4}  # that wait for the file system, for each object
+SLOTS = 2  # Dask gives a worker of one thread its next task before the present one ends
 TASK_MEMORY = 6 << 30
 
 
@@ -64,7 +65,7 @@ class Replay:
         self._held: list[set[str]] = [set() for _ in range(workers)]
         self._driving, self._since, self._block_bits = False, 0.0, 0
         self._shards: dict[Any, Any] = {}
-        self._lock = threading.Lock()
+        self._dropped: list[str] = []  # in the background, since the last level began
 
     @contextmanager
     def driving(self, on: bool) -> Iterator[None]:
@@ -78,11 +79,7 @@ class Replay:
         self._driving, self._since = on, time.process_time()
 
     def _charge(self, operation: str, size: int) -> None:
-        seconds = self.machine.traffic(operation, size)
-        if threading.current_thread() is not threading.main_thread():  # only waiting overlaps
-            seconds -= CALLS[operation] * self.machine.latency * (1 - 1 / run.DROPPING_THREADS)
-        with self._lock:
-            self.elapsed["driver"] += self._driving * seconds
+        self.elapsed["driver"] += self._driving * self.machine.traffic(operation, size)
 
     def sizes(self) -> dict[str, int]:
         return {}
@@ -100,7 +97,10 @@ class Replay:
         return _size(sections)
 
     def drop(self, key: str) -> None:
-        self._charge("drop", 0)
+        if threading.current_thread() is threading.main_thread():
+            self._charge("drop", 0)
+        else:
+            self._dropped.append(key)
         self.objects.pop(key, None)
 
     def cores(self) -> int:
@@ -115,22 +115,31 @@ class Replay:
         self._held = [set() for _ in self._held]
 
     def run(self, name: str, tasks: Sequence[Task], done: Callable[[int, Receipt], None]) -> None:
-        """Each task goes to the first free worker, once the scheduler has got to it."""
+        """Each task goes to the first worker with a free slot, once the scheduler has got to it."""
         phase, costs, sharers = name.split("_")[0], self.machine.costs, min(self.workers, len(tasks))
         model = {"scores": self._score, "bounds": self._bound, "orders": self._order}[phase]
-        free, receipts = [(0.0, worker) for worker in range(self.workers)], []
+        free = [(0.0, slot) for slot in range(SLOTS * self.workers)]
+        ends, receipts = [0.0] * self.workers, []
+        self.job.settle()
+        # Dropping competes with the scheduler for the driver's process, and ends before the next level.
+        dropped, self._dropped = len(self._dropped), []
+        busy = dropped * costs["drop"]
+        cleared = busy + dropped * CALLS["drop"] * self.machine.latency / run.DROPPING_THREADS
         with self.driving(False):
             for number, task in enumerate(tasks):
-                start, worker = heapq.heappop(free)
+                slot = heapq.heappop(free)[1]
+                worker = slot % self.workers
                 receipt, shared = model(task, sharers)
                 seconds = receipt.seconds + costs["worker"]
                 for key in set(shared) - self._held[worker]:
                     seconds += self.machine.traffic("read", _size(self.objects[key]), sharers)
                     self._held[worker].add(key)
                 seconds += sum(self.machine.traffic("write", n, sharers) for n in receipt.written.values())
-                heapq.heappush(free, (max(start, (number + 1) * costs["scheduler"]) + seconds, worker))
+                handed = (number + 1) * costs["scheduler"]
+                ends[worker] = max(ends[worker], handed + min(handed, busy)) + seconds
+                heapq.heappush(free, (ends[worker], slot))
                 receipts.append(receipt)
-            self.elapsed[phase] += max(free)[0] + costs["graph"]
+            self.elapsed[phase] += max(*ends, cleared) + costs["graph"]
             self.tasks += len(tasks)
             self._shards.clear()
         for number, receipt in enumerate(receipts):
@@ -191,7 +200,8 @@ class Replay:
 
     def _start(self, scores: LocalScores, block_bits: int | None) -> Any:
         self.site = Site(scores, self, 1 << 50, 1)
-        return run.Run(self.site, self, Running(progress=False, block_bits=block_bits))
+        self.job = run.Run(self.site, self, Running(progress=False, block_bits=block_bits))
+        return self.job
 
     def _full_sweep(self, job: Any, variables: int) -> np.ndarray:
         bits = self._block_bits = q_phase.choose_block_bits(variables, False, self.workers, TASK_MEMORY)
@@ -200,10 +210,10 @@ class Replay:
         sweep(job, Shape("C", "orders", high, 9 * 2.0**bits, dense_seconds(variables) / 2**high), high)
         return np.arange(variables)
 
-    def unpruned(self, scores: LocalScores) -> "Replay":
+    def unpruned(self, scores: LocalScores, variables: int) -> "Replay":
         """The Q-phase alone, if no bound pruned anything."""
         with self.driving(True):
-            self._full_sweep(self._start(scores, None), len(scores.scorers))
+            self._full_sweep(self._start(scores, None), variables)
         return self
 
     def search(self, scores: LocalScores, block_bits: int | None) -> "Replay":

@@ -5,8 +5,8 @@ and merges every level, and is timed. Its tasks are replayed from measured costs
 
 - Workers are alike, have one thread each, are there from the start with their kernels loaded, and never fail.
 - Block costs and counts come from a random sample of each level, walked for real and pooled over variables.
-- The scheduler hands out tasks in order, one at a time, each to the first free worker. Its measured cost
-  for a task does not grow with the number of workers.
+- The scheduler hands out tasks in order, one at a time, and each worker holds two. None is stolen. The
+  scheduler's measured cost for a task does not grow with the number of workers.
 - Each call to the store waits for the stated latency. Its bandwidth is shared evenly by a level's workers.
 - The rounds of bounds run for real, but only on the candidates with few parents and those that the sample
   found. If they leave a sweep to do, it prunes nothing.
@@ -27,6 +27,7 @@ from paraos_dask.options import request
 from paraos_dask.scores.families import LocalScores
 
 WORKERS = (8, 16, 32, 64, 128, 256, 512, 1024)
+PAPER_VARIABLES = 32  # its largest run
 
 
 def outcome(replay: Replay) -> Row:
@@ -67,14 +68,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
         replay = Replay(work, machine, workers, rounds).search(scores, block_bits)
         rows.append(outcome(replay))
     show(
-        f"SIMULATION: BNRC on {variables} variables and 50 rows, {replay.useful / 3600:.1f} hours on one core. "
+        f"SIMULATION: BNRC on {variables} variables and 50 rows, {replay.useful / 3600:.1f} core hours. "
         f"Stated: a store of {options.bandwidth:g} GB/s in all, {options.link:g} GB/s for each worker and "
         f"{options.latency:g} ms a call. Measured: {1e3 * costs['scheduler']:.1f} ms of the scheduler's time "
         "for each task.",
         rows,
     )
-    unpruned = [outcome(Replay(work, machine, n, rounds).unpruned(scores)) for n in WORKERS[1::2]]
-    show("SIMULATION: the Q-phase alone, if the bounds pruned nothing.", unpruned)
+    swept = min(variables, PAPER_VARIABLES)
+    unpruned = [outcome(Replay(work, machine, n, rounds).unpruned(scores, swept)) for n in (8, 64, 256)]
+    show(f"SIMULATION: the Q-phase alone on {swept} variables, if the bounds pruned nothing.", unpruned)
     stated = {name: getattr(options, name) for name in ("latency", "bandwidth", "link")}
     record = {"simulation": True, "variables": variables, "one_core_seconds": replay.useful, "costs": costs}
     keep("scaling", {**record, "stated": stated, "search": rows, "unpruned": unpruned}, options)

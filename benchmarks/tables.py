@@ -1,4 +1,4 @@
-"""What the experiments share: their flags, Markdown tables, and the stored results that the notebook plots."""
+"""What the experiments share: flags, Markdown tables, and the stored results that the notebook plots."""
 
 import argparse
 import json

@@ -26,15 +26,19 @@ class Progress:
         if not self._shown or time.monotonic() < self._next_draw:
             return
         self._next_draw = time.monotonic() + (0.2 if self._interactive else _LOG_SECONDS)
-        bar: Any = self._bar or self._open()
-        self._bar = bar
-        bar.desc, bar.n, bar.start_t = self.label, min(self.done / (self._total or 1.0), 1.0), self._since
-        bar.refresh()
-
-    def _open(self) -> Any:
         from tqdm import tqdm  # text in notebooks too: a widget that closes short of 100% stays, in red
 
-        return tqdm(total=1.0, desc=self.label, bar_format=_FORMAT, leave=False, smoothing=0)
+        share = min(self.done / (self._total or 1.0), 1.0)
+        if not self._interactive:
+            line = tqdm.format_meter(
+                share, 1.0, time.time() - self._since, prefix=self.label, bar_format=_FORMAT
+            )
+            print(line, file=sys.stderr, flush=True)
+            return
+        bar: Any = self._bar or tqdm(total=1.0, desc=self.label, bar_format=_FORMAT, leave=False, smoothing=0)
+        self._bar = bar
+        bar.desc, bar.n, bar.start_t = self.label, share, self._since
+        bar.refresh()
 
     def close(self) -> None:
         if self._bar is not None:

@@ -43,6 +43,8 @@ class Running:
             raise ValueError(
                 f"memory_limit must be bytes or a size such as '8GB', not {self.memory_limit!r}."
             )
+        if self.client is not None and not hasattr(self.client, "submit"):
+            raise ValueError(f"client must be a distributed.Client, such as Client({self.client!r}).")
         if self.client is not None and self.threads is not None:
             raise ValueError(
                 "threads applies only without a cluster, whose workers have their own. Leave it out."

@@ -211,7 +211,7 @@ class Scorings:
         ]
         high = max(len(family.options) for family in self.setup.families) - self.setup.block_bits
         run.progress.begin(
-            f"Scoring, level {level} of at most {max(high, 0)}", sum(task.work for task in tasks)
+            f"Scoring, level {level + 1} of at most {max(high, 0) + 1}", sum(task.work for task in tasks)
         )
         receipts = run.level("scores", level, tasks)
 

@@ -85,7 +85,7 @@ def sweep(run: Run, shape: Shape, solve: Solver) -> dict[int, str]:
     live, m_keys = {0: shape.block_seconds}, {}
     run.progress.begin("", 2.0**shape.high)
     for level in range(shape.high + 1):
-        run.progress.label = f"{shape.phase.capitalize()}, level {level} of {shape.high}"
+        run.progress.label = f"{shape.phase.capitalize()}, level {level + 1} of {shape.high + 1}"
         blocks = np.array(sorted(live))
         seconds = np.minimum([live[block] for block in blocks.tolist()], shape.block_seconds) + 1e-4
 

@@ -21,12 +21,13 @@ from ..scores.families import LocalScores
 from ..version import __version__
 from .clusters.notices import has_dashboard, say
 from .folder import read_record, update_record
-from .limits import memory_allowed
+from .limits import Limit, memory_allowed
 from .store import Store
-from .tasks import Call, Receipt, Site, Task
+from .tasks import Call, Receipt, Site, Stopped, Task
 
 _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 3.0
+_OUT_OF_MEMORY = 2  # as a site's reason to stop
 
 _sites: dict[str, Site] = {}
 _sites_lock = threading.Lock()
@@ -72,7 +73,15 @@ def _site_for(job: _Job) -> Site:
             _sites[job.token] = Site(
                 LocalScores(job.problem), Store(job.folder), memory, worker.state.nthreads
             )
+            threading.Thread(target=_watch_memory, args=(_sites[job.token],), daemon=True).start()
         return _sites[job.token]
+
+
+def _watch_memory(site: Site) -> None:
+    while not site.stop[0]:
+        time.sleep(_POLL_SECONDS)
+        if site.spare_memory() < 0:
+            site.cache, site.stop[0] = {}, _OUT_OF_MEMORY
 
 
 class _WorkerCall(Call):
@@ -85,7 +94,12 @@ class _WorkerCall(Call):
         with _sites_lock:
             if site.cache.get("epoch") != self.epoch:
                 site.cache = {"epoch": self.epoch}
-        return super().__call__(site)
+        try:
+            return super().__call__(site)
+        except Stopped:
+            if site.stop[0] == _OUT_OF_MEMORY:
+                raise Limit("memory") from None
+            raise
 
 
 def _leave(token: str) -> None:
@@ -123,6 +137,8 @@ class Workers:
         since, told = time.monotonic(), False
         while not (workers := self._client.scheduler_info(n_workers=-1)["workers"]):
             self._site.check()
+            if self._client.status != "running":
+                raise ValueError("The client was closed before any worker joined it.")
             if not told and time.monotonic() - since > _PATIENCE_SECONDS:
                 logging.getLogger("paraos_dask").warning(
                     "Waiting for a worker to join %s.", self._client.scheduler.addr
@@ -162,9 +178,13 @@ class Workers:
                     for future, receipt in zip(batch, self._client.gather(batch), strict=True):
                         done(positions[future.key], receipt)
                     left -= len(batch)
-        except BaseException:
+        except BaseException as error:
             self._client.cancel(futures)
             self._dismiss()
+            if isinstance(error, distributed.KilledWorker):
+                raise ValueError(
+                    "Workers keep dying on one task. Look in their logs, and give them more memory or time."
+                ) from error
             raise
 
     def forget(self) -> None:
@@ -172,7 +192,15 @@ class Workers:
         self._epoch += 1
 
     def _dismiss(self) -> None:
-        self._client.run(_leave, self._job.token, on_error="ignore")
+        """Stop the workers' kernels, without waiting long for one that has just died."""
+
+        def tell() -> None:
+            with suppress(Exception):
+                self._client.run(_leave, self._job.token, on_error="ignore")
+
+        messenger = threading.Thread(target=tell, daemon=True)
+        messenger.start()
+        messenger.join(_PATIENCE_SECONDS)
 
     def close(self) -> None:
         if self._client.status == "running":

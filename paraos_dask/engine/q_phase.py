@@ -90,7 +90,9 @@ class _BlockSolver(NamedTuple):
 
 def choose_block_bits(variables: int, bounded: bool, cores: int, task_memory: int) -> int:
     """Low variables for each block: few enough that every core has blocks, and that a task's blocks fit."""
-    wanted = 0 if dense_seconds(variables) < 0.03 else min(5 + round(2 * math.log2(cores)), variables - 16)
+    wanted = (
+        0 if dense_seconds(variables) < 0.03 else min(5 + round(2 * math.log2(cores)), variables - 16, 16)
+    )
     if bounded and variables > _FULL_SWEEP_VARIABLES:
         return variables - wanted - 3
     fitting = int(math.log2(max(task_memory / (variables * 24), 1 << 12)))

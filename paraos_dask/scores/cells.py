@@ -138,29 +138,35 @@ def cell_costs(
     Each term is an offset in `tables`, with the α of ln (α)_n for counts from `span` on, which only BDeu
     has. Returns the sum of the costs, and the number of n_jk that are not zero.
     """
-    first, count, size_mask = np.uint64(start), np.uint64(cells), fields[0, MASK]
-    for j in range(count):
-        n = counts[0, first + j] & size_mask
-        costs[j] = tables[np.uint64(whole[0] + n)] if n < span else _log_rising(whole[1], n)
-    seen = 0
-    for field in range(1, len(fields) if len(fields) <= FEW_FIELDS else 0):
-        word, shift, mask = counts[fields[field, WORD]], fields[field, SHIFT], fields[field, MASK]
-        for j in range(count):
-            n = word[first + j] >> shift & mask
-            costs[j] -= tables[np.uint64(part[0] + n)] if n < span else _log_rising(part[1], n)
-            seen += n > 0
-    for w in range(len(counts) if len(fields) > FEW_FIELDS else 0):
-        for j in range(count):
-            rest = counts[w, first + j] & ~(size_mask if w == 0 else 0)
-            while rest:
-                field = field_at[w, lowest_bit(rest)]
-                n = rest >> fields[field, SHIFT] & fields[field, MASK]
-                rest ^= n << fields[field, SHIFT]
-                costs[j] -= tables[np.uint64(part[0] + n)] if n < span else _log_rising(part[1], n)
-                seen += 1
-    total = 0.0
-    for j in range(count):
-        total += costs[j]
+    size_mask, total, seen = fields[0, MASK], 0.0, 0
+    # The usual cell is small and fits one word. Its first two levels, which every child has, are unrolled.
+    plain_below = span if len(counts) == 1 and 3 <= len(fields) <= FEW_FIELDS else 0
+    shift_a, mask_a = fields[min(1, len(fields) - 1), SHIFT], fields[min(1, len(fields) - 1), MASK]
+    shift_b, mask_b = fields[min(2, len(fields) - 1), SHIFT], fields[min(2, len(fields) - 1), MASK]
+    for j in range(np.uint64(cells)):
+        word = counts[0, np.uint64(start) + j]
+        size = word & size_mask
+        if size < plain_below:
+            a, b = word >> shift_a & mask_a, word >> shift_b & mask_b
+            cost = tables[np.uint64(whole[0] + size)] - tables[np.uint64(part[0] + a)]
+            cost -= tables[np.uint64(part[0] + b)]
+            seen += (a > 0) + (b > 0)
+            for field in range(np.uint64(3), np.uint64(len(fields))):
+                n = word >> fields[field, SHIFT] & fields[field, MASK]
+                cost -= tables[np.uint64(part[0] + n)]
+                seen += n > 0
+        else:
+            cost = tables[whole[0] + size] if size < span else _log_rising(whole[1], size)
+            for w in range(len(counts)):
+                rest = counts[w, np.uint64(start) + j] & ~(size_mask if w == 0 else 0)
+                while rest:
+                    held = field_at[w, lowest_bit(rest)]
+                    n = rest >> fields[held, SHIFT] & fields[held, MASK]
+                    rest ^= n << fields[held, SHIFT]
+                    cost -= tables[part[0] + n] if n < span else _log_rising(part[1], n)
+                    seen += 1
+        costs[j] = cost
+        total += cost
     return total, seen
 
 

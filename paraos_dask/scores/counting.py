@@ -23,6 +23,7 @@ from .lanes import Lanes, add_cell
 from .partition import Rows, Tables, copy_mixed, deal, index, merge, number_cells
 from .walk import walker
 
+_CHEAP_RECORDS = 200
 _SHRINK = 0.75  # a merged table is kept when it is at most this much of the last one kept
 
 
@@ -33,6 +34,7 @@ class Depths(NamedTuple):
     q_cap: np.ndarray  # the least `useless_from` among the parents
     settled: np.ndarray  # the terms of the cells that have no records, which no finer cells would change
     pure: np.ndarray  # the bound on finer sets, before penalties, if all their cells were pure
+    reach: np.ndarray  # about the highest position that the bound has lately closed
     cells: np.ndarray  # how many have records
     largest: np.ndarray  # the most rows in a cell
     unmerged: np.ndarray  # for the latest split: its depth, records and free positions; depth -1 once merged
@@ -149,7 +151,8 @@ def _first_open(
 ) -> int:
     """Sum out positions from `opened` down, keeping the tables, until the records are too mixed.
 
-    Steps lengthen while the table hardly shrinks. An infinite allowance only makes the tables.
+    Steps lengthen while the table hardly shrinks, and large tables are tested only near where the bound has
+    lately closed. An infinite allowance only makes the tables.
     """
     tables, step, seen_closed = state.tables, 1, False
     pure = state.depths.pure[depth] - penalty(state.terms, q)
@@ -165,7 +168,10 @@ def _first_open(
                 merge(tables, tables.keys, tables.counts, start, kept, state.rows.classes[u + 1], to, False),
             )
             shrunk = size <= _SHRINK * kept and to + size + reserved <= len(tables.keys)
-        cost = _least_cost(state, depth, start, size, q, allowance) if allowance < math.inf else 0.0
+        promising = u <= state.depths.reach[depth] or (not shrunk and size < _CHEAP_RECORDS)
+        cost = 0.0
+        if promising and allowance < math.inf:
+            cost = _least_cost(state, depth, start, size, q, allowance)
         if cost >= allowance:
             closed, seen_closed = u + 1, True
             continue
@@ -177,6 +183,7 @@ def _first_open(
                 tables.spans[depth, below, 0], tables.spans[depth, below, 1] = start, size
         step = 1 if shrunk or u + 1 == state.depths.unmerged[2] else 2 * step
         opened = u
+    state.depths.reach[depth] = max(closed + 0.5, state.depths.reach[depth] - 0.1)
     return closed
 
 

@@ -131,7 +131,7 @@ class DiscreteScorer(Scorer):
             )
             if len(codes) * codes.size <= _KEPT_CELLS and len(self._rows) < 3 * len(codes):
                 self._rows[child, *parents] = rows
-        depths = Depths(*np.empty((4, len(columns) + 1)), *np.empty((3, len(columns) + 3), np.int64))
+        depths = Depths(*np.full((5, len(columns) + 1), 3.0), *np.empty((3, len(columns) + 3), np.int64))
         useless_from = self._useless_from(child, columns, codes, terms)
         costs, mixing = np.empty((2, rows.counts.shape[1]))
         return Cells(terms, rows, tables_for_rows(rows), lanes_for(rows), depths, useless_from, costs, mixing)

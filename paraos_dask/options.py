@@ -68,11 +68,11 @@ def _plain(value: Any) -> Any:
         return value
     if callable(value):
         return getattr(value, "__name__", type(value).__name__)
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
     if hasattr(value, "keys"):
         pairs = [(_plain(key), _plain(value[key])) for key in value.keys()]  # noqa: SIM118
         return (
             dict(pairs) if all(isinstance(key, str) for key, _ in pairs) else [list(pair) for pair in pairs]
         )
-    if hasattr(value, "tolist"):
-        return _plain(value.tolist())
     return [_plain(item) for item in value] if hasattr(value, "__iter__") else str(value)

@@ -172,3 +172,29 @@ def test_a_network_that_breaks_the_constraints_is_not_scored():
         score_network(table(0, 3), [("v0", "v1")], forbidden=[("v0", "v1")])
     with pytest.raises(ValueError, match="max_parents"):
         score_network(table(0, 3), [("v0", "v1"), ("v2", "v1")], max_parents=1)
+
+
+def test_huge_negative_priors_do_not_wrap_around():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 10)))
+    network = learn(frame, lambda child, parents, data: float(len(parents)), edge_prior=-1e12, progress=False)
+    assert network.edges == []
+
+
+def test_scores_too_wide_for_fixed_point_are_refused():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)))
+    with pytest.raises(ValueError, match="too much to compare"):
+        learn(frame, lambda child, parents, data: 0.0 if parents else -1e30, progress=False)
+    with pytest.raises(ValueError, match="as required"):
+        learn(frame, edge_prior=1e12, progress=False)
+
+
+def test_interventions_may_be_a_series_with_repeated_labels():
+    half = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 3)), columns=list("ABC"))
+    frame = pd.concat([half, half * 2 + 1])
+    network = learn(frame, interventions={"A": frame["B"] > 1}, progress=False)
+    assert network.settings["interventions"] == {"A": (frame["B"] > 1).tolist()}
+
+
+def test_bge_refuses_units_that_swamp_its_prior():
+    with pytest.raises(ValueError, match="Standardise"):
+        learn(np.random.default_rng(0).normal(size=(6, 12)) * 1e9, "bge", progress=False)

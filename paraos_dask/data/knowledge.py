@@ -18,6 +18,7 @@ from .table import Table
 Edges = Iterable[Sequence[Any]]
 
 FILE_VERSION = 1
+_MOST_PRIOR = 10_000  # a larger one would cost every other score its precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,6 +175,8 @@ def _log_prior(edge_prior: Any, names: Sequence[str]) -> np.ndarray:
                 f"The edge_prior of {subject} must be a finite number, not {value!r}. "
                 "To rule an edge out or in, list it as forbidden or required."
             )
+        if float(value) > _MOST_PRIOR:
+            raise ValueError(f"The edge_prior of {subject} is above {_MOST_PRIOR:,}. List it as required.")
         return float(value)
 
     prior = np.zeros((len(names), len(names)))

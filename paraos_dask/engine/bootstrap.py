@@ -150,7 +150,7 @@ def _solve_all(run: Run, replicates: int, seed: int) -> np.ndarray:
     # A few resamples go first, one to a task, to show how many should share one.
     run.progress.begin("Resamples", replicates)
     first = int(run.remember("first", lambda: {"count": np.array([2 * run.place.cores()])})["count"][0])
-    each = min(level(0, 0, min(first, replicates), 1), default=math.inf)
+    each = min(level(0, 0, min(first, replicates), 1), default=1.0)
     if replicates > first:
         batch = run.remember(
             "batch", lambda: {"size": np.array([run.task_seconds(each * (replicates - first)) / each])}

@@ -67,6 +67,7 @@ class Search:
         self.scorings = Scorings(self.run, remembered_setup(self.run))
         self.scorings.finish()
         candidates = self.scorings.candidates()
+        self.run.site.reserve(32 * len(candidates.masks))  # while `levels` can still serve a stopped run
         self.scorings.levels.clear()
         self.run.forget_shared()
         return self.scorings.setup, candidates
@@ -75,7 +76,6 @@ class Search:
         """Each variable's parents in the optimal network."""
         candidates = self.score()[1]
         self.components = candidates.components()
-        self.run.site.reserve(32 * len(candidates.masks))
         self.searches = [
             (batch, OrderSearch(self.run, f"C{number}", candidates.among(batch)))
             for number, batch in enumerate(_batches(self.components))
@@ -133,9 +133,10 @@ def solve(problem: Problem, options: Running) -> Solution:
     parents = [members(mask) for mask in masks]
     local, losses = zip(*(scores.of(child, own) for child, own in enumerate(parents)), strict=True)
     if -math.inf in local:
-        raise ValueError(
-            advice or "Every choice of the listed parent sets makes a cycle. List smaller sets too."
-        )
+        cycle = "Every choice of the listed parent sets makes a cycle. List smaller sets too."
+        name = problem.table.names[local.index(-math.inf)]
+        exact = f"The best parents of {name!r} fit it to within rounding. Set max_parents, or add rows."
+        raise ValueError(advice or cycle if problem.given else exact)
     return Solution(
         parents=tuple(sum(1 << parent for parent in own) for own in parents),
         local_scores=local,

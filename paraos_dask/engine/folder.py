@@ -49,13 +49,14 @@ def fingerprint(scores: LocalScores, purpose: str) -> str:
 
 
 def _probes(scores: LocalScores) -> list[Any]:
-    """A user's function is known by its code and its values on a few families of each size."""
+    """A user's function is known by its constants, and by its values on small families with every edge."""
     function, constraints = scores.problem.scoring.score, scores.problem.constraints
     code = getattr(function, "__code__", None)
     parts: list[Any] = [code and [value for value in code.co_consts if isinstance(value, int | float | str)]]
     for child, allowed in enumerate(constraints.allowed):
         parents = [u for u in range(len(constraints.allowed)) if allowed >> u & 1]
-        nested = [parents[:size] for size in range(min(len(parents), constraints.max_parents[child], 5) + 1)]
+        sizes = range(min(len(parents), constraints.max_parents[child], 5) + 1)
+        nested = [parents[start : start + size] for size in sizes for start in range(max(len(parents), 1))]
         parts += [f"{score:.9g}" for score in scores.of_subsets(child, parents, nested)]
     return parts
 

@@ -135,7 +135,7 @@ def make_plan(problem: Problem, options: Running) -> Plan:
         most_scoring_levels=max(deepest, 0) + 1,
         most_order_levels=high + 1,
         most_order_tasks=2**high,
-        most_order_memory=min(memory_in_use() + blocks + min(store, 1 << 30), memory),
+        most_order_memory=memory_in_use() + blocks + min(store, 1 << 30),
         most_order_disk=store,
         estimated_parent_sets=scoring.sets,
         estimated_candidates=scoring.candidates,

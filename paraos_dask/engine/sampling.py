@@ -28,7 +28,7 @@ def glance(scores: LocalScores, setup: Setup, child: int) -> Sets:
     return Sets(masks << len(family.options) - bits, gains)
 
 
-class Scoring(NamedTuple):
+class ScoringEstimate(NamedTuple):
     """The estimated size of the S-phase."""
 
     sets: float
@@ -61,13 +61,13 @@ def _sample_child(scores: LocalScores, setup: Setup, child: int, random: np.rand
     return total
 
 
-def estimate_scoring(scores: LocalScores, setup: Setup) -> Scoring:
+def estimate_scoring(scores: LocalScores, setup: Setup) -> ScoringEstimate:
     """Walk a random sample of each level's blocks, and scale up (Knuth 1975).
 
     The sample knows fewer candidates than the whole walk would, so it prunes less and tends to run high.
     """
     random = np.random.default_rng(0)
     children = [child for child, family in enumerate(setup.families) if family.options]
-    return Scoring(
+    return ScoringEstimate(
         *sum((_sample_child(scores, setup, child, random) for child in children), np.zeros(3)).tolist()
     )

@@ -5,12 +5,13 @@ stores its blocks as one partition of Q, for the next level, and one of M, which
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..lattice.index import locate_q
+from ..lattice.subsets import members
 from ..lattice.supers import owners
 from .run import Run
 from .store import Sections
@@ -33,10 +34,6 @@ class Shape(NamedTuple):
     block_seconds: float
 
 
-def _sinks(block: int) -> Iterator[int]:
-    return (sink for sink in range(block.bit_length()) if block >> sink & 1)
-
-
 def _process_s(
     space: Workspace, key: str, q_key: str, solve: Solver, blocks: list[int], inputs: Any
 ) -> np.ndarray:
@@ -47,7 +44,7 @@ def _process_s(
         before.update((int(name), q) for name, q in space.read(source, map(str, wanted)).items())
     qs, ms, onward = {}, {}, []
     for block in blocks:
-        own = {sink: before[block ^ 1 << sink] for sink in _sinks(block) if block ^ 1 << sink in before}
+        own = {sink: before[block ^ 1 << sink] for sink in members(block) if block ^ 1 << sink in before}
         qs[str(block)], ms[str(block)], seconds = solve(space, block, own)
         onward.append(seconds)
         space.site.check()
@@ -105,7 +102,7 @@ def sweep(run: Run, shape: Shape, solve: Solver) -> dict[int, str]:
         tasks, stored = [], {}
         for partition, share in ordered:
             inputs: dict[str, set[int]] = {}
-            for before in {block ^ 1 << sink for block in share for sink in _sinks(block)} & q_keys.keys():
+            for before in {block ^ 1 << sink for block in share for sink in members(block)} & q_keys.keys():
                 inputs.setdefault(q_keys[before], set()).add(before)
             q_key, m_key = (run.key(f"{shape.name}.{kind}{level}.{partition}") for kind in "QM")
             work = math.comb(shape.high, level) * len(share) / len(blocks)

@@ -31,9 +31,10 @@ class Site:
     def cached(self, key: str, build: Callable[[], Value]) -> Value:
         """The value that every task in this process shares under `key`."""
         with self._lock:
-            if key not in self.cache:
-                self.cache[key] = build()
-            return self.cache[key]  # type: ignore[no-any-return]
+            cache = self.cache  # a worker may swap it for an empty one meanwhile
+            if key not in cache:
+                cache[key] = build()
+            return cache[key]  # type: ignore[no-any-return]
 
     def spare_memory(self) -> int:
         return self.memory - memory_in_use()

@@ -27,6 +27,7 @@ from .tasks import Call, Receipt, Site, Stopped, Task
 
 _POLL_SECONDS = 0.1
 _PATIENCE_SECONDS = 3.0
+_USABLE = 0.78  # by default Dask pauses a worker at 80% of its limit, and it would never free the memory
 _OUT_OF_MEMORY = 2  # as a site's reason to stop
 
 _sites: dict[str, Site] = {}
@@ -67,8 +68,7 @@ def _site_for(job: _Job) -> Site:
             _verify(job.folder, job.token, job.version)
             threadpool_limits(1)
             worker = distributed.get_worker()
-            # Dask pauses a worker at 80% of its limit, and a paused worker would never free the memory.
-            own_limit = int(0.78 * (worker.memory_manager.memory_limit or 1 << 62))
+            own_limit = int(_USABLE * (worker.memory_manager.memory_limit or 1 << 62))
             memory = min(memory_allowed(job.memory_limit), own_limit)
             _sites[job.token] = Site(
                 LocalScores(job.problem), Store(job.folder), memory, worker.state.nthreads
@@ -153,7 +153,7 @@ class Workers:
     def task_memory(self) -> int:
         wanted = parse_bytes(self._job.memory_limit or 1 << 62)
         return min(
-            min(int(0.78 * (worker["memory_limit"] or self._site.memory)), wanted) // worker["nthreads"]
+            min(int(_USABLE * (worker["memory_limit"] or self._site.memory)), wanted) // worker["nthreads"]
             for worker in self._workers()
         )
 

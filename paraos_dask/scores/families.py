@@ -26,6 +26,7 @@ NO_SETS = Sets(np.empty(0, np.int64), np.empty(0, np.int64))
 _NO_TABLE = np.empty(0)
 _GO_ON = np.zeros(1, np.int64)
 _BATCH = 1 << 15
+_MOST_HEADROOM = 2.0**34
 MOST_BLOCK_BITS = 20
 
 # Fresh pages cost more than a small walk does, so each finished walk hands its memory on.
@@ -119,6 +120,11 @@ class LocalScores:
         """Gain units per unit of score: the largest power of two at which no sum of gains overflows."""
         headroom = sum(self.scorers[v].headroom(v, family.baseline) for v, family in enumerate(families))
         headroom += np.maximum(self.problem.constraints.log_prior, 0).sum() + 1.0
+        if not headroom < _MOST_HEADROOM:
+            raise ValueError(
+                f"The scores span about {headroom:.0e}, too much to compare networks exactly. In place of "
+                "a huge score or prior, use -inf, or required or forbidden edges."
+            )
         return 2.0 ** math.floor(math.log2(GAIN_LIMIT / headroom))
 
     def prepare(self, child: int, family: Family, scale: float, block_bits: int) -> tuple[Any, Rules]:

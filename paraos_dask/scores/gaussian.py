@@ -145,6 +145,7 @@ class _Moments(NamedTuple):
     matrix: np.ndarray  # R, with a unit diagonal
     log_scales: np.ndarray  # the logarithm of R's own diagonal
     rows: int
+    least_residuals: np.ndarray  # by column: its residual variance given all others
 
 
 class GaussianScorer(Scorer):
@@ -173,7 +174,12 @@ class GaussianScorer(Scorer):
         if self.name == "bge":
             matrix += 0.5 * np.eye(len(matrix))  # T = t I, with t = α_μ (α_w - n - 1) / (α_μ + 1)
         lengths = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1.0))
-        return _Moments(matrix / lengths / lengths[:, None], 2 * np.log(lengths * units), values.shape[1])
+        matrix = matrix / lengths / lengths[:, None]
+        sizes, axes = np.linalg.eigh(matrix + np.diag(matrix.diagonal() == 0))
+        if self.name == "bge" and sizes[0] < 1e-12:
+            raise ValueError("BGe's prior is lost to rounding in such large units. Standardise the columns.")
+        least = 1 / (axes**2 / np.maximum(sizes - 1e-14, 1e-30)).sum(axis=1)
+        return _Moments(matrix, 2 * np.log(lengths * units), values.shape[1], least)
 
     def _moments(self, child: int) -> _Moments:
         if self.problem.constraints.observed[child] is None:
@@ -184,8 +190,12 @@ class GaussianScorer(Scorer):
         return sorted(options, key=self._relevance[child].tolist().__getitem__)
 
     def headroom(self, child: int, baseline: float) -> float:
-        scale = self._all_rows.log_scales[child] if self.name == "bge" else 0.0
-        return (self.problem.table.rows + self.variables + 2) * max(16.0, scale + 1) + abs(baseline)
+        moments = self._moments(child)
+        if self.name == "bge":
+            return (moments.rows + self.variables + 2) * max(16.0, moments.log_scales[child] + 1) + abs(
+                baseline
+            )
+        return moments.rows / 2 * (1 - math.log(max(moments.least_residuals[child], EXACT_FIT)))
 
     def seconds_per_set(self) -> float:
         return 5e-8

@@ -1,7 +1,6 @@
 """The scores by name."""
 
 import importlib
-import math
 from typing import NamedTuple
 
 from ..data.problem import Problem, Scoring
@@ -49,8 +48,8 @@ def checked(scoring: Scoring) -> Scoring:
         result = Scoring(score, float(scoring.ess), int(scoring.splines), tuple(map(float, grid)))
     except (TypeError, ValueError, OverflowError):
         raise ValueError("ess and splines must be numbers, and grid a list of numbers.") from None
-    if not 0 < result.ess < math.inf:
-        raise ValueError(f"ess must be a positive number, not {scoring.ess}.")
+    if not 1e-9 <= result.ess <= 1e9:
+        raise ValueError(f"ess must be a positive number, from 1e-9 to 1e9, not {scoring.ess}.")
     if result.splines != scoring.splines or not 4 <= result.splines <= 50:
         raise ValueError(f"splines must be a whole number from 4 to 50, not {scoring.splines}.")
     if not 0 < len(result.grid) <= MAX_GRID_LENGTH or not all(0 < g <= MAX_SCALE for g in result.grid):

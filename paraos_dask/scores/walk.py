@@ -27,6 +27,7 @@ from ..lattice.runs import next_run
 from ..simd import highest_bit, lowest_bit
 
 GAIN_LIMIT = 2.0**60
+_LEAST_WEIGHT = -(1 << 61)  # no score or favoured edge makes up for this, and sums stay clear of overflow
 
 
 class Rules(NamedTuple):
@@ -146,7 +147,7 @@ def walker(include: Callable[..., float], survey: Callable[..., int]) -> Callabl
                 u = highest_bit(rest)
                 rest ^= 1 << u
                 depth += 1
-                weight += rules.weights[u]
+                weight = max(weight + rules.weights[u], _LEAST_WEIGHT)
                 if scratch.path[depth] != (mask | rules.required) ^ rest:
                     scratch.path[depth] = (mask | rules.required) ^ rest
                     built = min(built, depth - 1)
@@ -203,7 +204,7 @@ def walker(include: Callable[..., float], survey: Callable[..., int]) -> Callabl
                 u = lowest_bit(scratch.pending[depth])
                 scratch.pending[depth] ^= 1 << u
                 score, ceiling = scratch.scores[depth, u], scratch.ceilings[depth, u]
-                weight = scratch.weight[depth] + rules.weights[u]
+                weight = max(scratch.weight[depth] + rules.weights[u], _LEAST_WEIGHT)
                 scratch.path[depth + 1] = scratch.path[depth] | 1 << u
                 depth += 1
                 mask = scratch.path[depth] & ~rules.required

@@ -34,18 +34,6 @@ class _Duals(NamedTuple):
     values: np.ndarray
 
 
-class Relaxation(NamedTuple):
-    """The duals, and the arc that the LP's mixture of parent sets is most torn over.
-
-    Requiring that arc, or forbidding it, rules the mixture out. `arc` is (parent, child), or None if the
-    mixture was whole or no LP was solved.
-    """
-
-    clusters: np.ndarray
-    duals: np.ndarray
-    arc: tuple[int, int] | None
-
-
 def cluster_duals(
     start: np.ndarray,
     masks: np.ndarray,
@@ -54,24 +42,11 @@ def cluster_duals(
     effort: float,
     interrupted: Callable[[], bool],
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The clusters and duals of `relax`."""
-    return relax(start, masks, gains, clusters, effort, interrupted)[:2]
-
-
-def relax(
-    start: np.ndarray,
-    masks: np.ndarray,
-    gains: np.ndarray,
-    clusters: np.ndarray,
-    effort: float,
-    interrupted: Callable[[], bool],
-    central: bool = True,
-) -> Relaxation:
     """Clusters and positive whole duals that make the bound as tight as `effort` CPU seconds allow.
 
     Variable v has the candidates `start[v]:start[v + 1]`, by falling gain. `clusters` are worth trying
-    first. The duals sum to less than 2**60, and are empty if the best candidates are acyclic. `central`
-    duals give the same bound and prune more, for one more solve.
+    first. The duals sum to less than 2**60, and are empty if the best candidates are acyclic. They come
+    from inside the optimal face, which gives the same bound as a vertex and prunes more.
     """
     network = np.empty(len(start) - 1, np.int64)
     if not _any_network(start, masks, network):
@@ -81,7 +56,7 @@ def relax(
     costs = (np.repeat(gains[start[:-1]], np.diff(sample_start)) - gains[sample]).astype(float)
     pool, duals = first_clusters(sample_start, masks[sample], costs)
     if not len(pool):
-        return Relaxation(pool, np.empty(0, np.int64), None)
+        return pool, np.empty(0, np.int64)
 
     unit = duals.sum() / _FIRST_LOSS
     program = _Program(start, masks, gains, unit, network)
@@ -91,12 +66,12 @@ def relax(
     program.add_clusters(np.setdiff1d(np.append(pool, clusters & everything), [0]))
     best = first if first.loss > 0 else _Duals(0.0, pool[:0], duals[:0])
     best, finished = _tighten(program, best, effort, interrupted)
-    if central and finished and not interrupted():
+    if finished and not interrupted():
         best = _centred(program, best)
 
     # The bound is convex in the duals, so shrinking them leaves it no worse than with none.
     whole = np.rint(best.values * min(unit, _MOST_DUAL / max(best.values.sum(), 1.0))).astype(np.int64)
-    return Relaxation(best.clusters[whole > 0], whole[whole > 0], program.torn_arc())
+    return best.clusters[whole > 0], whole[whole > 0]
 
 
 def _tighten(
@@ -212,10 +187,7 @@ class _Program:
         self._drop_clusters(self.row_idle > 0)
         self.highs.setOptionValue("solver", "ipm")
         self.highs.setOptionValue("run_crossover", "off")
-        vertex = self.used, self.weights
-        solved = self.solve()
-        self.used, self.weights = vertex
-        return solved
+        return self.solve()
 
     def paused(self) -> bool:
         return self.highs.getModelStatus().name == "kTimeLimit"
@@ -228,16 +200,6 @@ class _Program:
     def support(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The candidates with a positive weight: their starts, masks and weights."""
         return np.searchsorted(self.used, self.start), self.masks[self.used], self.weights
-
-    def torn_arc(self) -> tuple[int, int] | None:
-        """The most fractional arc, weighted by how far the gains in its child's mixture lie apart."""
-        start, masks, weights = self.support()
-        arcs = np.add.reduceat((masks[:, None] >> np.arange(self.n) & 1) * weights[:, None], start[:-1])
-        doubt = np.minimum(arcs, 1 - arcs)
-        spread = self.gains[self.used[start[:-1]]] - self.gains[self.used[start[1:] - 1]]
-        merit = doubt * (doubt > _TOLERANCE) * (spread[:, None] + 1)
-        child, parent = divmod(int(merit.argmax()), self.n)
-        return (parent, child) if merit.any() else None
 
     def _drop_clusters(self, idle: np.ndarray) -> None:
         self.highs.deleteRows(idle.sum(), np.flatnonzero(idle).astype(np.int32) + self.n)

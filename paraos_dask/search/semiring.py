@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 from numba import types
 from numba.extending import overload
 
@@ -15,10 +14,6 @@ LOG_NONE = -1e300  # the same for log-sums; finite, so that differences are neve
 
 _EXP = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
 _ATANH = tuple(2 / k for k in range(23, 0, -2))
-
-
-def none_for(dtype: Any) -> float:
-    return LOG_NONE if np.dtype(dtype).kind == "f" else NONE
 
 
 @inlined

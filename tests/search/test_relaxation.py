@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import linprog
 
 from paraos_dask.search import cuts, relaxation
-from paraos_dask.search.relaxation import cluster_duals, relax
+from paraos_dask.search.relaxation import cluster_duals
 
 NONE = np.empty(0, np.int64)
 
@@ -89,26 +89,6 @@ def test_ties_and_extreme_gains(seed, top):
     families = random_families(seed, 8, 20, top)
     clusters, duals = solved(families)
     assert optimum(families) <= bound(families, clusters, duals) <= full_lp(families) * (1 + 1e-6) + 8 * 8
-
-
-def test_splitting_on_torn_arcs_closes_the_gap():
-    splits = []
-
-    def split_bound(families):
-        if not all(families) or optimum(families) is None:
-            return 0
-        clusters, duals, arc = relax(*packed(families), NONE, 60.0, lambda: False, central=False)
-        if arc is None:
-            return bound(families, clusters, duals)
-        splits.append(arc)
-        parent, child = arc
-        sides = ({p: g for p, g in families[child].items() if p >> parent & 1 == has} for has in (0, 1))
-        return max(split_bound([*families[:child], side, *families[child + 1 :]]) for side in sides)
-
-    for seed in range(10):
-        families = random_families(seed, 7, 30)
-        assert split_bound(families) == pytest.approx(optimum(families), rel=1e-6)
-    assert splits
 
 
 def test_pricing_finds_candidates_outside_the_sample(monkeypatch):

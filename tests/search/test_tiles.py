@@ -3,12 +3,15 @@ import numpy as np
 import pytest
 
 from paraos_dask.search import tiles
-from paraos_dask.search.semiring import none_for
+from paraos_dask.search.semiring import LOG_NONE, NONE
 
 from ..reference import bits, subsets
 
 SEMIRINGS = {"best": (np.int64, np.max), "log-sum": (np.float64, np.logaddexp.reduce)}
 pytestmark = pytest.mark.parametrize(("dtype", "combine"), SEMIRINGS.values(), ids=SEMIRINGS)
+
+
+NONE_OF = {np.int64: NONE, np.float64: LOG_NONE}
 
 
 @numba.njit
@@ -23,7 +26,7 @@ def _relax(q, sinks, before, outer, inner, size):
 
 
 def test_closing_over_subsets(dtype, combine):
-    random, none = np.random.default_rng(0), none_for(dtype)
+    random, none = np.random.default_rng(0), NONE_OF[dtype]
     for size in range(10):
         table = np.full(max(1 << size, 8) + 16, none, dtype)
         table[random.integers(1 << size, size=size + 1) + 8] = random.integers(30, size=size + 1)
@@ -41,7 +44,7 @@ def test_relaxing_by_outer_and_inner_sinks(dtype, combine):
         width = max(1 << size, 8)
         before, outer, *inner = random.integers(5, size=(size + 2, width)).astype(dtype)
         inner = np.array(inner, dtype).reshape(size, width)
-        q, sinks = np.full(width, none_for(dtype), dtype), np.zeros(width, np.uint8)
+        q, sinks = np.full(width, NONE_OF[dtype], dtype), np.zeros(width, np.uint8)
         _relax(q, sinks, before, outer, inner, size)
         for subset in range(1 << size):
             ways = {63: before[subset] + outer[subset]}

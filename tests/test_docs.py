@@ -99,4 +99,5 @@ def test_reference_names_every_command_and_flag_and_no_other():
     commands = [main, *main.commands.values()]
     flags = [flag for command in commands for flag in command.get_params(click.Context(main))]
     spellings = {spelling for flag in flags if isinstance(flag, click.Option) for spelling in flag.opts}
-    assert named(r"(?<![\w-])--?[a-z][a-z-]*") - {"-h"} == spellings
+    spellings.add("-h")  # click adds it only to a command that has run
+    assert named(r"(?<![\w-])--?[a-z][a-z-]*") == spellings

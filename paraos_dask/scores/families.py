@@ -118,7 +118,11 @@ class LocalScores:
 
     def scale(self, families: Sequence[Family]) -> float:
         """Gain units per unit of score: the largest power of two at which no sum of gains overflows."""
-        headroom = sum(self.scorers[v].headroom(v, family.baseline) for v, family in enumerate(families))
+        headroom = sum(
+            self.scorers[v].headroom(v, family.baseline)
+            for v, family in enumerate(families)
+            if family.options
+        )
         headroom += np.maximum(self.problem.constraints.log_prior, 0).sum() + 1.0
         if not headroom < _MOST_HEADROOM:
             raise ValueError(

@@ -18,9 +18,8 @@ from ..search.rounds import (
     advance,
     dense_seconds,
     efforts_for,
-    thin_seconds,
 )
-from ..search.thin import Guide
+from ..search.thin import Guide, thin_seconds
 from .limits import Limit
 from .run import Run
 from .store import Sections
@@ -47,10 +46,12 @@ def _unpack(sections: Sections) -> Findings:
     )
 
 
-def _round(space: Workspace, key: str, previous: str, effort: Effort, insist: bool, last: bool) -> None:
+def _round(
+    space: Workspace, key: str, previous: str, effort: Effort, cores: int, insist: bool, last: bool
+) -> None:
     known = _unpack(space.shared(previous))
     space.site.reserve(CANDIDATE_BYTES * len(known.candidates.masks))
-    found = advance(known, effort, space.site.stop)
+    found = advance(known, effort, space.site.stop, min(space.site.threads, cores))
     space.receipt.items = len(found.candidates.masks)
     sweep_follows = insist if found.proven else last
     space.write(key, _pack(found if sweep_follows else found._replace(bounds=None)))
@@ -67,7 +68,7 @@ class _BlockSolver(NamedTuple):
 
         def build() -> Guide:
             assert found.bounds is not None
-            forest = plant(found.candidates, site.stop)
+            forest = plant(found.candidates, site.stop, site.threads)
             site.check()
             return Guide(forest, found.bounds, found.gain)
 
@@ -143,9 +144,8 @@ class OrderSearch:
             effort = Effort(int(table_bits), int(estimates), int(beam), lp_seconds)
             previous, key = key, run.key(f"{self.name}.round{number}.0")
             run.progress.label = f"Bounding, round {number + 1} of at most {len(efforts)}"
-            run.level(
-                "bounds", number, [Task(key, _round, (previous, effort, insist, number + 1 == len(efforts)))]
-            )
+            arguments = previous, effort, run.place.cores(), insist, number + 1 == len(efforts)
+            run.level("bounds", number, [Task(key, _round, arguments)])
             run.forget_shared()
             sections = Workspace(run.site).shared(key)
             self.found = _unpack(sections)

@@ -8,8 +8,8 @@ import numpy as np
 from .bounds import estimate_after
 from .candidates import Candidates
 from .dense import solve_block
-from .rounds import dense_seconds, thin_seconds
-from .thin import Guide, States, distinct, root_state, solve_thin, successors
+from .rounds import dense_seconds
+from .thin import Guide, States, distinct, root_state, solve_thin, successors, thin_seconds
 
 MOST_FULL_BITS = 26
 THIN_BYTES = 200  # what a live subset needs while its block is solved

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import inlined, kernel
+from ..lattice.subsets import restrict
 from ..simd import lowest_bit
 from .candidates import Candidates
 from .dense import solve_block
@@ -78,9 +79,36 @@ def paid(candidates: Candidates, clusters: np.ndarray, duals: np.ndarray) -> Can
     return candidates._replace(gains=_with_payments(candidates, clusters, duals))
 
 
-def pattern_table(candidates: Candidates, group: Sequence[int], stop: np.ndarray) -> np.ndarray:
-    """The best gain of each subset of the group, with every other variable free as a parent."""
-    alone = candidates.among(group).by_mask()
+@kernel
+def _unbeaten(masks: np.ndarray, bits: int) -> np.ndarray:
+    """The places of the masks, listed best first, but for most of those that follow a subset of theirs."""
+    seen, kept, count = np.zeros((1 << bits >> 6) + 1, np.int64), np.empty(len(masks), np.int64), 0
+    for i in range(len(masks)):
+        mask = rest = masks[i]
+        beaten = seen[np.uint64(mask >> 6)] >> (mask & 63)
+        while rest:
+            smaller = mask ^ (rest & -rest)
+            beaten |= seen[np.uint64(smaller >> 6)] >> (smaller & 63)
+            rest &= rest - 1
+        seen[np.uint64(mask >> 6)] |= 1 << (mask & 63)
+        kept[count] = i
+        count += ~beaten & 1
+        if mask == 0:
+            break
+    return kept[:count]
+
+
+def pattern_table(ranked: Candidates, group: Sequence[int], stop: np.ndarray) -> np.ndarray:
+    """The best gain of each subset of the group, with every other variable free as a parent.
+
+    The candidates are sorted by gain.
+    """
+    lists = []
+    for masks, gains in map(ranked.of, group):
+        within = restrict(masks, group)
+        kept = _unbeaten(within, len(group))
+        lists.append((within[kept], gains[kept]))
+    alone = Candidates.join(lists).by_mask()
     return solve_block(alone, 0, len(group), {}, EMPTY_SET, stop, backward=True)[0]
 
 
@@ -135,4 +163,6 @@ def viable(candidates: Candidates, estimate: Estimate, clusters: np.ndarray, tar
         whole = (1 << len(group)) - 1
         others = total - int(table[whole]) - int(estimate.duals.sum())
         floors[group] = target - others - table[whole ^ 1 << np.arange(len(group))]
+    if floors.max() <= 0:
+        return np.ones(len(candidates.gains), bool)
     return paid(candidates, clusters, estimate.duals).gains >= np.repeat(floors, np.diff(candidates.start))

@@ -6,6 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..lattice.subsets import members, restrict
+from .spreading import spread
+
+_MANY = 1 << 16
 
 
 class Candidates(NamedTuple):
@@ -30,6 +33,8 @@ class Candidates(NamedTuple):
         return self.masks[span], self.gains[span]
 
     def where(self, keep: np.ndarray) -> "Candidates":
+        if keep.all() and self.masks.flags.c_contiguous:
+            return self
         kept = np.flatnonzero(keep)
         return Candidates(np.searchsorted(kept, self.start), self.masks[kept], self.gains[kept])
 
@@ -39,17 +44,29 @@ class Candidates(NamedTuple):
             [(restrict(masks, variables), gains) for masks, gains in map(self.of, variables)]
         )
 
-    def by_gain(self) -> "Candidates":
+    def worth(self, threads: int) -> int:
+        """How many of the threads a pass over the candidates can use."""
+        return threads if len(self.masks) > _MANY else 1
+
+    def by_gain(self, threads: int = 1) -> "Candidates":
         """With each variable's best first."""
-        return self._sorted(-self.gains)
+        rises = np.flatnonzero(self.gains[1:] > self.gains[:-1]) + 1
+        if len(rises) < self.variables and set(rises.tolist()) <= set(self.start.tolist()):
+            return self
+        return self._sorted(-self.gains, threads)
 
-    def by_mask(self) -> "Candidates":
-        return self._sorted(self.masks)
+    def by_mask(self, threads: int = 1) -> "Candidates":
+        return self._sorted(self.masks, threads)
 
-    def _sorted(self, keys: np.ndarray) -> "Candidates":
-        spans = zip(self.start[:-1].tolist(), self.start[1:].tolist(), strict=True)
-        order = np.concatenate([start + np.argsort(keys[start:end]) for start, end in spans])
-        return Candidates(self.start, self.masks[order], self.gains[order])
+    def _sorted(self, keys: np.ndarray, threads: int) -> "Candidates":
+        result = Candidates(self.start, *np.empty((2, len(keys)), np.int64))
+
+        def sort(span: slice) -> None:
+            order = np.argsort(keys[span])
+            result.masks[span], result.gains[span] = self.masks[span][order], self.gains[span][order]
+
+        spread(sort, list(map(slice, self.start[:-1].tolist(), self.start[1:].tolist())), self.worth(threads))
+        return result
 
     def best(self) -> np.ndarray:
         """Each variable's largest gain."""

@@ -5,8 +5,9 @@ beam left out could win, that sweep was the whole Q-phase. Otherwise the next ro
 many blocks, starts from a better network, tighter bounds and fewer candidates.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,15 @@ from .candidates import Candidates
 from .dense import SECONDS_PER_FAMILY
 from .forest import plant, undominated
 from .grouping import affinity, groupings
-from .thin import Guide, States, root_state, solve_thin
+from .spreading import spread
+from .thin import Guide, States, root_state, solve_thin, thin_seconds
 
 CANDIDATE_BYTES = 110  # while a round sorts, projects and plants them
-_SECONDS_PER_CANDIDATE = 3e-7
+_SECONDS_PER_CANDIDATE = 1.5e-7
 _WORTH = 0.3  # a round may cost this share of the sweep that it tries to avoid
 _LP_CANDIDATES = 200_000
 _WIDEST = 1 << 18
+_SMALL_TABLE_BITS = 15  # such a table is done before a thread has started
 
 
 class Effort(NamedTuple):
@@ -67,23 +70,16 @@ def dense_seconds(variables: int) -> float:
     return float(SECONDS_PER_FAMILY * variables * 2.0**variables)
 
 
-def thin_seconds(candidates: Candidates) -> float:
-    """Roughly the processor time of one live subset."""
-    return float(7e-7 + 4e-8 * (len(candidates.masks) / candidates.variables) ** 0.5)
-
-
 def efforts_for(candidates: Candidates, memory: int) -> list[Effort]:
     """The rounds that are worth trying on these candidates, and that fit in memory."""
     variables, overhead = candidates.variables, _SECONDS_PER_CANDIDATE * len(candidates.masks)
 
+    def table_seconds(effort: Effort) -> float:
+        tables = effort.estimates * variables / effort.table_bits
+        return tables * dense_seconds(min(effort.table_bits, variables))
+
     def seconds(effort: Effort) -> float:
-        tables = (
-            effort.estimates
-            * dense_seconds(min(effort.table_bits, variables))
-            * variables
-            / effort.table_bits
-        )
-        return 1e-3 + tables + 0.5 * effort.beam * variables * thin_seconds(candidates)
+        return 1e-3 + table_seconds(effort) + 0.5 * effort.beam * variables * thin_seconds(candidates)
 
     efforts = [
         effort
@@ -97,7 +93,8 @@ def efforts_for(candidates: Candidates, memory: int) -> list[Effort]:
         efforts[-1] = efforts[-1]._replace(
             beam=max(min(beam, 8 * efforts[-1].beam, _WIDEST), efforts[-1].beam)
         )
-    return [effort for effort in efforts[:-1] if seconds(effort) > overhead] + efforts[-1:]
+    # Where the candidates cost more than the next round's tables, those may as well come now.
+    return [effort for effort, after in pairwise(efforts) if table_seconds(after) > overhead] + efforts[-1:]
 
 
 def backtrack(states: States) -> np.ndarray:
@@ -108,20 +105,6 @@ def backtrack(states: States) -> np.ndarray:
         order.append(int(states.sinks[start + np.argmax(states.subsets[start:end] == subset)]))
         subset ^= np.int64(1) << order[-1]
     return np.array(order[::-1])
-
-
-def _estimate(
-    candidates: Candidates,
-    groups: Sequence[Sequence[int]],
-    clusters: np.ndarray,
-    duals: np.ndarray,
-    stop: np.ndarray,
-) -> Estimate:
-    """A table bans the cycles within its group outright, so only clusters that cross groups are charged."""
-    for group in groups:
-        duals = np.where(clusters & ~subset_of(group), duals, 0)
-    charged = paid(candidates, clusters, duals)
-    return Estimate(groups, [pattern_table(charged, group, stop) for group in groups], duals)
 
 
 def _singly(candidates: Candidates, clusters: np.ndarray, duals: np.ndarray) -> Estimate:
@@ -147,27 +130,43 @@ def _undecided(states: States, variables: int) -> np.ndarray:
 
 
 def _estimates(
-    candidates: Candidates, effort: Effort, clusters: np.ndarray, duals: np.ndarray, stop: np.ndarray
-) -> Iterator[Estimate]:
+    candidates: Candidates,
+    effort: Effort,
+    clusters: np.ndarray,
+    duals: np.ndarray,
+    stop: np.ndarray,
+    threads: int,
+) -> list[Estimate]:
     """For each grouping, plain tables and, given duals, charged ones: neither is always the tighter."""
-    size = min(effort.table_bits, candidates.variables)
+    size, plans, jobs = min(effort.table_bits, candidates.variables), [], []
     for groups in groupings(affinity(candidates), size, effort.estimates):
         for charges in (0 * duals, duals)[: 1 + bool(len(duals))]:
-            if not stop[0]:
-                yield _estimate(candidates, groups, clusters, charges, stop)
+            for group in groups:  # its table bans the cycles within it, so only other clusters are charged
+                charges = np.where(clusters & ~subset_of(group), charges, 0)
+            charged = paid(candidates, clusters, charges).by_gain(threads)
+            plans.append((groups, charges))
+            jobs += [(charged, group) for group in groups]
+    threads = threads if size > _SMALL_TABLE_BITS else candidates.worth(threads)
+    tables = iter(spread(lambda job: pattern_table(*job, stop), jobs, threads))
+    return [Estimate(groups, [next(tables) for _ in groups], charges) for groups, charges in plans]
 
 
-def _beam_search(known: Findings, estimates: list[Estimate], widest: int, stop: np.ndarray) -> Findings:
-    """Sweep under a narrow beam first: the better network that it may find prunes the wide one."""
+def _beam_search(
+    known: Findings, estimates: list[Estimate], widest: int, stop: np.ndarray, threads: int
+) -> Findings:
+    """Sweep under narrow beams first: the better network that each may find prunes the next."""
     bounds, variables = bounds_from(estimates[1:], known.clusters), known.candidates.variables
     candidates, order, gain = known.candidates, known.order, known.gain
     ceiling = min(known.ceiling, int(estimate_after(bounds, np.zeros(1, np.int64))[0]))
     forest = None
-    for beam in (widest >> 4, widest)[widest < 1 << 12 :]:
+    beams = [beam for beam in (widest >> 8, widest >> 4) if beam >= 256] + [widest]
+    if not gain and beams[0] * thin_seconds(candidates) > 5e-4:
+        beams.insert(0, 16)  # until some network is known, every search of a tree runs to its end
+    for beam in beams:
         candidates = _without_hopeless(candidates, estimates, known.clusters, gain)
-        if forest is None or len(candidates.masks) < 0.9 * len(forest.masks):
-            forest = plant(candidates, stop)
-        swept = solve_thin(Guide(forest, bounds, gain), root_state(), -1, 1 << 62, beam, stop)
+        if forest is None or len(candidates.masks) < 0.9 * len(forest.nodes):
+            forest = plant(candidates, stop, threads)
+        swept = solve_thin(Guide(forest, bounds, gain), root_state(), -1, 1 << 62, beam, stop, threads)
         if swept is None:
             return known
         states = swept.states
@@ -176,15 +175,17 @@ def _beam_search(known: Findings, estimates: list[Estimate], widest: int, stop: 
         ceiling = min(ceiling, max(swept.dropped, gain))
         if ceiling <= gain:
             break
+        if beam == beams[-1] and 3 * len(states.subsets) < widest * variables:
+            beams.append(4 * beam)  # it was full at few sizes, so a wider one is cheap, and may be the proof
     return Findings(candidates, order, gain, ceiling, known.clusters, bounds, _undecided(states, variables))
 
 
-def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:
+def advance(known: Findings, effort: Effort, stop: np.ndarray, threads: int = 1) -> Findings:
     """One round. Once `stop` is set, what it returns means nothing."""
-    candidates, few = known.candidates.by_gain(), len(known.candidates.masks) < _LP_CANDIDATES
+    candidates, few = known.candidates.by_gain(threads), len(known.candidates.masks) < _LP_CANDIDATES
     if few and not len(known.order):
-        forest = plant(candidates)
-        candidates = forest.candidates.where(undominated(forest)).by_gain()
+        forest = plant(candidates, threads=threads)
+        candidates = forest.candidates.where(undominated(forest)).by_gain(threads)
     clusters = duals = NO_CLUSTERS
     if few and effort.lp_seconds:
         from .relaxation import cluster_duals
@@ -193,9 +194,9 @@ def advance(known: Findings, effort: Effort, stop: np.ndarray) -> Findings:
     # With every variable in a group of its own, the test of candidates is the one by reduced cost.
     estimates = [_singly(candidates, clusters, duals)]
     candidates = _without_hopeless(candidates, estimates, clusters, known.gain)
-    estimates += _estimates(candidates, effort, clusters, duals, stop)
+    estimates += _estimates(candidates, effort, clusters, duals, stop, threads)
     if stop[0]:
         return known
     return _beam_search(
-        known._replace(candidates=candidates, clusters=clusters), estimates, effort.beam, stop
+        known._replace(candidates=candidates, clusters=clusters), estimates, effort.beam, stop, threads
     )

@@ -8,9 +8,13 @@ from ..jit import inlined, kernel, routine
 from ..lattice.subsets import sizes
 from ..simd import count_bits, lowest_bit
 from .bounds import Bounds, estimate_rest, table_drop
-from .forest import Forest, best_within
+from .candidates import Candidates
+from .forest import AFTER, COMMON, GAIN, MASK, Forest, best_within
 from .semiring import NONE
+from .spreading import spread
 
+_BATCH = 1 << 13  # states that are expanded together
+_SHARE_SECONDS = 1e-3  # the least work that is worth a thread
 _FEW_CANDIDATES = 400  # per variable; beyond this, looking for commuting orders costs more than it saves
 
 
@@ -30,7 +34,7 @@ class States(NamedTuple):
     sinks: np.ndarray
     hopes: np.ndarray
 
-    def take(self, chosen: np.ndarray) -> "States":
+    def take(self, chosen: np.ndarray | slice) -> "States":
         return States(*(array[chosen] for array in self))
 
     @classmethod
@@ -50,7 +54,7 @@ def _stubborn(forest: Forest, subset: int, rest: int, moves: int, current: np.nd
     In any continuation the first member of T then gains no more than it does now, so it can go first.
     `current` holds F(v, subset) for the moves, and NONE for the other variables.
     """
-    best, seeds, tried = moves, moves, 0
+    nodes, best, seeds, tried = forest.nodes, moves, moves, 0
     while seeds and best & (best - 1):
         group = unchecked = seeds & -seeds
         seeds ^= group
@@ -62,11 +66,11 @@ def _stubborn(forest: Forest, subset: int, rest: int, moves: int, current: np.nd
                 current[variable] = best_within(forest, variable, subset, 0)
             node, end = forest.start[variable], forest.start[variable + 1]
             while node < end:
-                if forest.gains[node] <= current[variable] or forest.common[node] & group:
-                    node = forest.after[node]
+                if nodes[node, GAIN] <= current[variable] or nodes[node, COMMON] & group:
+                    node = nodes[node, AFTER]
                     continue
-                if forest.masks[node] & group == 0:
-                    choices = forest.masks[node] & rest
+                if nodes[node, MASK] & group == 0:
+                    choices = nodes[node, MASK] & rest
                     choices = choices & ~tried if choices & ~tried else choices
                     choices = choices & ~moves if choices & ~moves else choices
                     group |= choices & -choices
@@ -83,36 +87,26 @@ def _ready(forest: Forest, subset: int, rest: int) -> int:
     """The first variable whose best parents are all in the subset, which may as well come next; else all."""
     left = rest
     while left:
-        if forest.masks[np.uint64(forest.start[lowest_bit(left)])] & ~subset == 0:
+        if forest.nodes[np.uint64(forest.start[lowest_bit(left)]), MASK] & ~subset == 0:
             return left & -left
         left &= left - 1
     return rest
 
 
 @kernel
-def _expand(
-    guide: Guide, states: States, wanted: np.ndarray, keep: int, out: States, stop: np.ndarray
-) -> tuple:
-    """Equation 3, forwards: find each state's live moves, and write the successors by those in `keep`.
-
-    wanted[i] is -1 to choose among all moves, or the moves to make. It receives the live ones.
-    Returns how many states were done before `out` filled up, and how many successors there are.
-    """
+def _hopes(guide: Guide, states: States, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each state's moves and, by [variable, state], what each may still reach before its own gain."""
     forest, bounds = guide.forest, guide.bounds
     variables, estimates = len(forest.start) - 1, len(bounds.groups)
     indices, totals = np.empty(len(bounds.offsets), np.int64), np.empty(estimates, np.int64)
-    gains, hopes, freed = np.empty(64, np.int64), np.empty(64, np.int64), np.zeros((estimates, 64), np.int64)
-    commuting = len(forest.masks) <= _FEW_CANDIDATES * variables
-    count = 0
-    for i in range(len(states.subsets)):
-        if count + variables > len(out.subsets) or stop[0]:
-            return i, count
-        subset, value = states.subsets[i], states.values[i]
-        rest = ~(-2 << (variables - 1)) & ~subset
-        moves = left = _ready(forest, subset, rest) if wanted[i] == -1 else wanted[i]
+    moves, freed = wanted.copy(), np.zeros((estimates, 64), np.int64)
+    hopes = np.empty((variables, len(wanted)), np.int64)
+    for i in range(len(wanted)):
+        rest = ~(-2 << (variables - 1)) & ~states.subsets[i]
+        moves[i] = left = _ready(forest, states.subsets[i], rest) if wanted[i] == -1 else wanted[i]
         estimate_rest(bounds, rest, indices, totals)
         for c in range(len(bounds.clusters)):
-            inside = bounds.clusters[c] & moves if bounds.clusters[c] & ~rest == 0 else 0
+            inside = bounds.clusters[c] & left if bounds.clusters[c] & ~rest == 0 else 0
             while inside:
                 for estimate in range(estimates):
                     freed[estimate, lowest_bit(inside)] += bounds.duals[estimate, c]
@@ -128,22 +122,39 @@ def _expand(
                     - table_drop(bounds, estimate, variable, indices)
                 )
                 hope, freed[estimate, variable] = min(hope, after), 0
-            hopes[variable] = value + hope
-        for variable in range(variables):
-            gains[variable] = NONE
-            if moves >> variable & 1:
-                gains[variable] = best_within(forest, variable, subset, guide.target - hopes[variable])
-                moves ^= (gains[variable] == NONE) << variable
-        if commuting and wanted[i] == -1:
-            moves = _stubborn(forest, subset, rest, moves, gains)
-        wanted[i], left = moves, moves & keep
+            hopes[variable, i] = states.values[i] + hope
+    return moves, hopes
+
+
+@kernel
+def _expand(guide: Guide, states: States, wanted: np.ndarray, keep: int, stop: np.ndarray) -> States:
+    """Equation 3, forwards: find each state's live moves, and return the successors by those in `keep`.
+
+    wanted[i] is -1 to choose among all moves, or the moves to make. It receives the live ones.
+    """
+    forest, variables = guide.forest, len(guide.forest.start) - 1
+    moves, hopes = _hopes(guide, states, wanted)
+    gains, most = np.full((len(moves), variables), NONE), 0
+    for variable in range(variables):  # one tree at a time, so that it stays in the cache
+        for i in range(0 if stop[0] else len(moves)):
+            if moves[i] >> variable & 1:
+                gain = best_within(forest, variable, states.subsets[i], guide.target - hopes[variable, i])
+                gains[i, variable], most = gain, most + (gain != NONE)
+                moves[i] ^= (gain == NONE) << variable
+    numbers, count = np.empty((3, most), np.int64), 0
+    subsets, values, sinks, reach = numbers[0], numbers[1], np.empty(most, np.uint8), numbers[2]
+    for i in range(0 if stop[0] else len(moves)):
+        subset, live = states.subsets[i], moves[i]
+        if wanted[i] == -1 and len(forest.nodes) <= _FEW_CANDIDATES * variables:
+            live = _stubborn(forest, subset, ~(-2 << (variables - 1)) & ~subset, live, gains[i])
+        wanted[i], left = live, live & keep
         while left:
             variable = lowest_bit(left)
             left &= left - 1
-            out.subsets[count], out.values[count] = subset | 1 << variable, value + gains[variable]
-            out.sinks[count], out.hopes[count] = variable, hopes[variable] + gains[variable]
+            subsets[count], values[count] = subset | 1 << variable, states.values[i] + gains[i, variable]
+            sinks[count], reach[count] = variable, hopes[variable, i] + gains[i, variable]
             count += 1
-    return len(states.subsets), count
+    return States(subsets[:count], values[:count], sinks[:count], reach[:count])
 
 
 @kernel
@@ -176,18 +187,23 @@ def distinct(parts: list[States]) -> States:
     return States(*(array[:count].copy() for array in states))
 
 
-def successors(guide: Guide, states: States, moves: np.ndarray, keep: int, stop: np.ndarray) -> list[States]:
+def thin_seconds(candidates: Candidates) -> float:
+    """Roughly the processor time of one live subset."""
+    return float(7e-7 + 2e-8 * (len(candidates.masks) / candidates.variables) ** 0.5)
+
+
+def successors(
+    guide: Guide, states: States, moves: np.ndarray, keep: int, stop: np.ndarray, threads: int = 1
+) -> list[States]:
     """The live successors of the states by the variables in `keep`; `moves` is as in `_expand`."""
-    parts, done = [], 0
-    room = min(max(len(moves), 2) * 64, 1 << 21)
-    out = States(*(np.empty(room, array.dtype) for array in states))
-    while done < len(moves) and not stop[0]:
-        more, count = _expand(
-            guide, States(*(array[done:] for array in states)), moves[done:], keep, out, stop
-        )
-        parts.append(distinct([States(*(array[:count] for array in out))]))
-        done += more
-    return parts
+    threads = max(min(threads, int(len(moves) * thin_seconds(guide.forest.candidates) / _SHARE_SECONDS)), 1)
+    pieces = threads * -(-len(moves) // (threads * _BATCH))
+
+    def expand(piece: int) -> States:
+        own = slice(piece * len(moves) // pieces, (piece + 1) * len(moves) // pieces)
+        return distinct([_expand(guide, states.take(own), moves[own], keep, stop)])
+
+    return spread(expand, range(pieces), threads)
 
 
 class Thin(NamedTuple):
@@ -199,7 +215,7 @@ class Thin(NamedTuple):
 
 
 def solve_thin(
-    guide: Guide, seeds: States, low_mask: int, room: int, beam: int, stop: np.ndarray
+    guide: Guide, seeds: States, low_mask: int, room: int, beam: int, stop: np.ndarray, threads: int = 1
 ) -> Thin | None:
     """Extend the seeds by low variables, size by size. None if more than `room` subsets are alive.
 
@@ -224,7 +240,7 @@ def solve_thin(
             break
         done.append(level)
         moves.append(np.full(len(level.subsets), -1))
-        arriving = successors(guide, level, moves[-1], low_mask, stop)
+        arriving = successors(guide, level, moves[-1], low_mask, stop, threads)
         size += 1
         if size > last and not any(len(part.subsets) for part in arriving) and not stop[0]:
             return Thin(States.join(done), np.concatenate(moves), dropped)

@@ -68,7 +68,9 @@ def random_estimates(candidates, seed, size=3, names=None):
         duals, order = random.integers(most, size=len(clusters)), random.permutation(n).tolist()
         groups = [order[start : start + size] for start in range(0, n, size)]
         charged = paid(candidates, clusters, duals)
-        estimates.append(Estimate(groups, [pattern_table(charged, group, GO) for group in groups], duals))
+        estimates.append(
+            Estimate(groups, [pattern_table(charged.by_gain(), group, GO) for group in groups], duals)
+        )
     return estimates, clusters
 
 

@@ -15,7 +15,10 @@ def test_a_pattern_table_is_exact_for_its_group(seed):
     families = random_families(seed, 8)
     candidates, names = widened(families, seed)
     group = [0, *np.random.default_rng(seed).permutation(range(1, 8))[: seed % 8].tolist()][::-1]
-    table, exact = pattern_table(candidates, [names[v] for v in group], GO), reference.backward(families)
+    table, exact = (
+        pattern_table(candidates.by_gain(), [names[v] for v in group], GO),
+        reference.backward(families),
+    )
     subsets = rename(np.arange(1 << len(group)), group)
     assert table[: len(subsets)].tolist() == [exact[subset] for subset in subsets]
 

@@ -74,3 +74,13 @@ def test_a_round_that_is_stopped_changes_nothing():
     candidates = widened(random_families(2, 9), 0)[0]
     known = advance(Findings.at_first(candidates), Effort(1, 1, 1), GO)
     assert advance(known, Effort(3, 1, 1, 1.0), np.ones(1, np.int64)) is known
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_threads_and_batches_change_nothing_that_a_round_finds(seed, monkeypatch):
+    start = Findings.at_first(as_candidates(random_families(seed, 10, 200)))
+    alone = advance(start, Effort(3, 2, 8), GO)
+    monkeypatch.setattr("paraos_dask.search.thin._BATCH", 3)
+    monkeypatch.setattr("paraos_dask.search.thin._SHARE_SECONDS", 1e-9)
+    monkeypatch.setattr("paraos_dask.search.candidates._MANY", 0)
+    np.testing.assert_equal(advance(start, Effort(3, 2, 8), GO, threads=3), alone)

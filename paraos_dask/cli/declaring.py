@@ -1,7 +1,7 @@
 """The means to declare a flag once, and to list it under a heading in each command that takes it."""
 
 import csv
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any
 
 import click
@@ -14,7 +14,15 @@ class Flag(click.Option):
 
 
 class Command(click.Command):
-    """A command whose help has headings."""
+    """A command whose help has headings, and in which no flag overrides an earlier one."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = self.make_parser(ctx).parse_args(list(args))[2]
+        rest = super().parse_args(ctx, args)
+        for flag, count in Counter(flags).items():
+            if count > 1 and isinstance(flag, click.Option) and not (flag.multiple or flag.is_flag):
+                ctx.fail(f"{flag.opts[0]} is given {count} times, but takes one value. Keep one.")
+        return rest
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = defaultdict(list)

@@ -60,7 +60,12 @@ KNOWLEDGE = group(
     ),
     Flag(["--edge-prior"], type=float, metavar="X", help="The log prior that each edge adds to the score."),
     Flag(["--interventions"], metavar="COLUMN", help="The column that names the variables set in each row."),
-    Flag(["--knowledge"], metavar="FILE", help="A TOML file of these, with limits and priors one by one."),
+    Flag(
+        ["--knowledge"],
+        metavar="FILE",
+        multiple=True,
+        help="A TOML file of these, with limits and priors one by one. May be repeated.",
+    ),
 )
 
 PROBLEM = [*SCORING, *READING, *KNOWLEDGE]

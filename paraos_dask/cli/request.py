@@ -23,22 +23,24 @@ def parse(flags: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
         options["data"] = EXAMPLE_PATH
     if options.pop("quiet", False):
         options["progress"] = False
-    if "knowledge" in options:
-        _add_knowledge(options.pop("knowledge"), options)
+    _add_knowledge(options.pop("knowledge", ()), options)
     return Path(options.pop("data")), options
 
 
-def _add_knowledge(path: str, options: dict[str, Any]) -> None:
+def _add_knowledge(paths: Iterable[str], options: dict[str, Any]) -> None:
     """Required and forbidden edges add up. Anything else may be said in one place only."""
-    from ..data.knowledge import read_knowledge
+    sources = dict.fromkeys(options, "by a flag")
+    for path in dict.fromkeys(paths):
+        from ..data.knowledge import read_knowledge
 
-    knowledge = read_knowledge(path)
-    for name in (field.name for field in fields(knowledge)):
-        if (value := getattr(knowledge, name)) is None:
-            continue
-        if name in options and name not in ("required", "forbidden"):
-            raise ValueError(f"{name} is set both by a flag and in {path}. Keep one of the two.")
-        options[name] = (*value, *options[name]) if name in options else value
+        knowledge = read_knowledge(path)
+        for name in (field.name for field in fields(knowledge)):
+            if (value := getattr(knowledge, name)) is None:
+                continue
+            if name in options and name not in ("required", "forbidden"):
+                raise ValueError(f"{name} is set both {sources[name]} and in {path}. Keep one of the two.")
+            options[name] = (*value, *options[name]) if name in options else value
+            sources[name] = f"in {path}"
 
 
 def check_outputs(

@@ -74,6 +74,9 @@ def test_only_the_given_flags_become_keywords(paraos, monkeypatch):
         ("learn chain.csv --grid 1,x", "'x'"),
         ("learn chain.csv --drop '\"A'", "commas"),
         ("learn chain.csv --knowledge absent.toml", "absent.toml"),
+        ("learn chain.csv --interventions A --interventions B", "--interventions is given 2 times"),
+        ("learn chain.csv --max-parents 1 --max-parents=2", "--max-parents is given 2 times"),
+        ("score chain.csv --network a.csv --network b.csv", "--network is given 2 times"),
         ("learn chain.csv --workers 0", "1 or more"),
         ("learn chain.csv --workers 2 --threads 2", "Choose one"),
         ("learn chain.csv --interface lo", "needs --mpi"),
@@ -108,6 +111,16 @@ def test_outputs_are_checked_before_the_work(paraos, monkeypatch, line, message)
     command = line.split()[0]
     monkeypatch.setattr(api, functions.get(command, command), lambda *_, **__: pytest.fail("the work began"))
     assert message in paraos(line, 2).stderr
+
+
+def test_knowledge_files_add_up(paraos):
+    Path("a.toml").write_text('required = [["D", "A"]]\nmax_parents = 2')
+    Path("b.toml").write_text('required = [["D", "B"]]')
+    Path("c.toml").write_text("max_parents = 1")
+    line = "learn chain.csv --json --knowledge a.toml --knowledge"
+    edges = json.loads(paraos(f"{line} b.toml").stdout)["edges"]
+    assert ["D", "A"] in edges and ["D", "B"] in edges
+    assert "max_parents is set both in a.toml and in c.toml" in paraos(f"{line} c.toml", 2).stderr
 
 
 def test_a_suggested_keyword_is_given_as_its_flag(paraos):

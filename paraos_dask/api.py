@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .confidence_api import bootstrap, edge_posteriors
-from .data.knowledge import Knowledge, resolve
+from .data.knowledge import parent_masks
 from .data.simulation import simulate
 from .engine.driver import local_score_lists, solve
 from .engine.folder import status
@@ -62,7 +62,7 @@ def score_network(data: Any, edges: Any, score: Score = "bic", **options: Any) -
     problem = request(data, {"score": score, **options}).problem
     constraints, names = problem.constraints, problem.table.names
     edges = edges.edges if isinstance(edges, Network) else edges
-    masks = resolve(Knowledge(required=edges), problem.table).required
+    masks = parent_masks(edges, names)
     scores, total = LocalScores(problem), []
     for child, mask in enumerate(masks):
         if mask & ~constraints.allowed[child] or constraints.required[child] & ~mask:

@@ -174,6 +174,18 @@ def test_a_network_that_breaks_the_constraints_is_not_scored():
         score_network(table(0, 3), [("v0", "v1"), ("v2", "v1")], max_parents=1)
 
 
+@pytest.mark.parametrize(
+    ("edges", "message"),
+    [
+        ([("v0", "v1"), ("v1", "v0")], "^The network's edges form a cycle"),
+        ([("v0", "z")], "^edges names 'z'"),
+    ],
+)
+def test_a_faulty_network_is_not_blamed_on_required_edges(edges, message):
+    with pytest.raises(ValueError, match=message):
+        score_network(table(0, 3), edges)
+
+
 def test_huge_negative_priors_do_not_wrap_around():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 10)))
     network = learn(frame, lambda child, parents, data: float(len(parents)), edge_prior=-1e12, progress=False)

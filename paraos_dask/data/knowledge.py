@@ -89,6 +89,13 @@ def resolve(knowledge: Knowledge, table: Table) -> Constraints:
     )
 
 
+def parent_masks(edges: Any, names: Sequence[str]) -> list[int]:
+    """The parents of each variable in a network that the user gives."""
+    masks = _masks(_pairs(edges, "edges"), names, "edges")
+    _acyclic_parents(masks, names, "The network's edges")
+    return masks
+
+
 def _pairs(edges: Any, option: str) -> tuple[tuple[str, str], ...]:
     """The (parent, child) names in a list of pairs, a networkx graph or a DataFrame of two columns."""
     if hasattr(edges, "is_directed"):
@@ -153,13 +160,18 @@ def _limits(max_parents: Any, names: Sequence[str]) -> list[int]:
     return limits
 
 
-def _check_required(required: list[int], limits: list[int], names: Sequence[str]) -> None:
-    parents = {name: [names[u] for u in _members(mask)] for name, mask in zip(names, required, strict=True)}
+def _acyclic_parents(masks: list[int], names: Sequence[str], subject: str) -> dict[str, list[str]]:
+    parents = {name: [names[u] for u in _members(mask)] for name, mask in zip(names, masks, strict=True)}
     try:
         TopologicalSorter(parents).prepare()
     except CycleError as error:
         cycle = " -> ".join(map(repr, error.args[1]))
-        raise ValueError(f"The required edges form a cycle: {cycle}. Remove one of them.") from None
+        raise ValueError(f"{subject} form a cycle: {cycle}. Remove one of them.") from None
+    return parents
+
+
+def _check_required(required: list[int], limits: list[int], names: Sequence[str]) -> None:
+    parents = _acyclic_parents(required, names, "The required edges")
     for (name, needed), limit in zip(parents.items(), limits, strict=True):
         if len(needed) > limit:
             raise ValueError(

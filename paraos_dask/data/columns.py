@@ -109,12 +109,20 @@ def interpret(name: str, cells: Cells, raw: RawTable, reading: Reading) -> Colum
             absent = np.array([label in missing for label in labels], dtype=bool)
         column = Column(name, numbers, absent, labels, cells.codes, cells.declared)
     else:
-        column = Column(name, cells, np.isnan(cells))
-    if na and (coded := np.isin(column.numbers, parse(na, raw.decimal, None))).any():
+        numbers = cells.astype(np.float64, copy=False) if cells.dtype.kind == "f" else cells
+        column = Column(name, numbers, np.isnan(cells))
+    if na and (coded := np.isin(column.numbers, _as_stored(parse(na, raw.decimal, None), cells))).any():
         column = replace(
             column, numbers=np.where(coded, np.nan, column.numbers), absent=column.absent | coded
         )
     return column
+
+
+def _as_stored(numbers: np.ndarray, cells: Cells) -> np.ndarray:
+    """The numbers as this column would hold them: in float32, -99.9 is -99.90000153."""
+    if isinstance(cells, Text) or cells.dtype.kind != "f":
+        return numbers
+    return numbers[np.isinf(numbers) | (np.abs(numbers) <= np.finfo(cells.dtype).max)].astype(cells.dtype)
 
 
 def _markers(

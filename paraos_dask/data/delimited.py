@@ -12,16 +12,19 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from .layout import GLANCE, Layout, Record, check_width, find_layout, from_records
+from .comments import without_comments
+from .layout import GLANCE, Record, check_width, find_layout, from_records
 from .numerals import decimal_mark
 from .options import Reading
-from .raw import RawTable
+from .raw import RawTable, Text
 
 SEPARATORS = "\t;,|"
 SMALL_FILE = 1 << 17  # characters
 
 
-def read_delimited(opened: Callable[[], TextIO], reading: Reading, path: Path | None = None) -> RawTable:
+def read_delimited(
+    opened: Callable[[], TextIO], reading: Reading, path: Path | None = None, is_dat: bool = False
+) -> RawTable:
     """Read the text that each call of `opened` gives from its start. `path` holds it, uncompressed."""
     glance = 2 * GLANCE + (reading.header or 0)
     with opened() as file:
@@ -36,6 +39,8 @@ def read_delimited(opened: Callable[[], TextIO], reading: Reading, path: Path | 
         )
     separator = reading.separator or _separator(lines[(reading.header or 1) - 1 :][:GLANCE])
     records = list(_records(lines, separator, whole=small))
+    if separator == " ":
+        records = without_comments(records, reading.header, is_dat)
     layout = find_layout(records, reading.header)
     sample = [cells for _, cells in records[layout.start :]]
     decimal = reading.decimal or decimal_mark((cell for cells in sample for cell in cells), separator)
@@ -49,12 +54,27 @@ def read_delimited(opened: Callable[[], TextIO], reading: Reading, path: Path | 
         first_line = records[layout.start][0]
         # pandas is fastest on a path, but counts lines its own way, so only an ordinary file goes by path.
         direct = path if first_line <= 2 and newlines in ("\n", "\r\n") else None
-        rows = partial(_rows, opened, separator, layout)
-        raw = LargeFile(opened, direct, rows, first_line, separator, decimal, layout, reading).read(sample)
+        rows = partial(_rows, opened, separator, first_line)
+        large = LargeFile(opened, direct, rows, first_line, separator, decimal, layout, reading)
+        try:
+            raw = large.read(sample)
+            commented = separator == " " and _has_hash(raw) and all(cells[0] != "#" for cells in sample)
+        except ValueError:
+            if not (commented := separator == " " and any(cells[0] == "#" for _, cells in rows())):
+                raise
+        if commented:  # pandas cannot tell comments from rows
+            with opened() as file:
+                records = without_comments(list(_records(file, separator)), reading.header, is_dat)
+            raw = from_records(records, layout)
     if decimal == "," and reading.decimal is None:
         raw.notes.append("Took the commas in numbers for decimal marks.")
     raw.decimal = decimal
     return raw
+
+
+def _has_hash(raw: RawTable) -> bool:
+    first = raw.row_names() if raw.row_names else raw.column(0)
+    return isinstance(first, Text) and "#" in first.labels
 
 
 def _separator(lines: list[str]) -> str:
@@ -95,7 +115,7 @@ def _records(lines: Iterable[str], separator: str, whole: bool = True) -> Iterat
     for cells in reader:
         if reader.line_num > line and any(_swallows_rows(cell, separator, len(cells)) for cell in cells):
             raise ValueError(f"A quote opens on line {line} and runs on over whole rows. Close or remove it.")
-        if "".join(cells).strip() and not (separator == " " and cells[0] == "#"):
+        if "".join(cells).strip():
             yield line, cells
         line = reader.line_num + 1
 
@@ -104,6 +124,6 @@ def _swallows_rows(cell: str, separator: str, width: int) -> bool:
     return any(part.count(separator) == width - 1 for part in cell.splitlines()[1:])
 
 
-def _rows(opened: Callable[[], TextIO], separator: str, layout: Layout) -> Iterator[Record]:
+def _rows(opened: Callable[[], TextIO], separator: str, first_line: int) -> Iterator[Record]:
     with opened() as file:
-        yield from islice(_records(file, separator), layout.start, None)
+        yield from (record for record in _records(file, separator) if record[0] >= first_line)

@@ -33,7 +33,8 @@ def series_cells(series: pd.Series) -> Cells:
     if dtype.kind in "iub" and (isinstance(dtype, np.dtype) or not series.hasnans):
         return np.asarray(series.to_numpy())
     if dtype.kind == "f":
-        return series.to_numpy(dtype=np.float64, na_value=np.nan)
+        size = min(getattr(dtype, "itemsize", 8), 8)  # na= is compared at the column's own precision
+        return series.to_numpy(dtype=f"f{size}", na_value=np.nan)
     try:
         codes, values = pd.factorize(series)
     except (TypeError, NotImplementedError):

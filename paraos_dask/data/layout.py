@@ -13,7 +13,6 @@ from .raw import Cells, RawTable, Text, is_blank, take, texts
 Record = tuple[int, list[str]]  # the line on which a row that is not empty starts, and its cells
 
 GLANCE = 100  # the records from which the layout is judged
-SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 @dataclass(frozen=True)
@@ -49,9 +48,9 @@ def find_layout(records: Sequence[Record], header: int | None) -> Layout:
         raise ValueError(f"The table has no rows below its column names on line {line}. Add the data.")
     names = _fit_names([cell.strip() for cell in cells], body)
     notes = [f"Took the column names from line {line}, and skipped the text above it."] if at else []
-    if header is None and _are_numbered(names):
+    if header is None and are_numbered(names):
         notes.append(f"Took the numbers on line {line} for column names. If they are data, pass header=0.")
-    elif header is None and _looks_like_data(names, body):
+    elif header is None and looks_like_data(names, body):
         raise ValueError(
             f"Line {line} should name the columns, but looks like data: {listed(names, 4)}. Pass header=0 if "
             f"the file has no names, or header={line} if these are the names."
@@ -126,48 +125,6 @@ def without_arities(raw: RawTable) -> RawTable:
     )
 
 
-def check_rows(raw: RawTable, columns: dict[str, Cells]) -> None:
-    """Refuse a second header, a row of units or a row of totals, whose words would pass for levels."""
-    worded = {name: cells for name, cells in columns.items() if isinstance(cells, Text)}
-    if len(worded) > 1 and all(
-        name in cells.labels and not is_numeral(name) for name, cells in worded.items()
-    ):
-        repeats = np.all([cells.codes == cells.labels.index(name) for name, cells in worded.items()], axis=0)
-        if repeats.any():
-            raise ValueError(f"The column names are repeated on {raw.place(repeats.argmax())}. Remove it.")
-    if raw.rows < 20:
-        return
-    row_names = [raw.row_names()] if raw.row_names else []
-    for cells in [*row_names, *worded.values()]:
-        word = _lone_word(cells, -1)
-        if word.lower().rstrip(":") in SUMMARIES:
-            raise ValueError(f"The last row ({raw.place(raw.rows - 1)}) is marked {word!r}. Remove it.")
-    words, blanks = [], 0
-    for cells in worded.values():
-        first, second = (cells.labels[code].strip() for code in cells.codes[:2])
-        if not first:
-            blanks += 1
-        elif not _lone_word(cells, 0):
-            return
-        elif 2 * len(cells.labels) <= raw.rows or is_numeral(second):
-            words.append(first)
-    if len(words) > 1 or (words and blanks > 1):
-        raise ValueError(
-            f"The first row ({raw.place(0)}) looks like units or more names, not data: {listed(words, 4)}. "
-            "Remove it, or if it holds the column names, pass its line as header=."
-        )
-
-
-def _lone_word(cells: Cells, row: int) -> str:
-    """The cell in `row`, if it is a word that its column holds nowhere else."""
-    if not isinstance(cells, Text):
-        return ""
-    word = cells.labels[cells.codes[row]].strip()
-    if is_numeral(word) or word in MARKERS or np.count_nonzero(cells.codes == cells.codes[row]) > 1:
-        return ""
-    return word
-
-
 def _fit_names(names: list[str], body: list[list[str]]) -> list[str]:
     """Give the header the width of the rows, where a trailing separator or R's write.table explains it."""
     width = Counter(map(len, body)).most_common(1)[0][0]
@@ -187,7 +144,7 @@ def _are_row_names(cells: Cells) -> bool:
     )
 
 
-def _are_numbered(names: list[str]) -> bool:
+def are_numbered(names: list[str]) -> bool:
     """Whether the names count up, as when pandas writes an array, perhaps after a name for the rows."""
     numbers = [name for name in names if name]
     if len(numbers) > 3 and not is_numeral(numbers[0]):
@@ -195,7 +152,7 @@ def _are_numbered(names: list[str]) -> bool:
     return any(numbers == [str(start + step) for step in range(len(numbers))] for start in (0, 1))
 
 
-def _looks_like_data(names: list[str], body: list[list[str]]) -> bool:
+def looks_like_data(names: list[str], body: list[list[str]]) -> bool:
     """Whether numbers head the columns of numbers, or most names are also values of their columns."""
     named = {at: name for at, name in enumerate(names) if name}
     rows = [cells for cells in body if len(cells) == len(names)]

@@ -10,13 +10,13 @@ from .collinearity import check_collinearity
 from .columns import Column, interpret
 from .encoding import MISSING_LEVEL, as_levels, as_numbers, as_quantiles
 from .inference import continuous_columns
-from .layout import check_rows
 from .names import as_texts, counted, listed
 from .options import Reading
 from .raw import RawTable, texts
 from .selection import select, transposed
 from .sources import load
-from .table import Kind, Table
+from .stray_rows import check_rows
+from .table import MAX_VARIABLES, Kind, Table
 
 __all__ = ["Reading", "read_table"]
 
@@ -29,9 +29,12 @@ def read_table(data: Any, reading: Reading, kind: Kind, targets: str | None = No
     raw = load(data, reading)
     if reading.transpose:
         raw = transposed(raw)
-    cells = {name: raw.column(at) for name, at in select(raw, reading, targets).items()}
+    chosen = select(raw, reading, targets)
+    cells = {name: raw.column(at) for name, at in chosen.items()}
     if raw.from_file:
-        check_rows(raw, cells)
+        # Rows are labelled near the left edge, or if they were columns, by the header.
+        near = range(0 if reading.transpose else min(len(raw.names), MAX_VARIABLES))
+        check_rows(raw, cells, [raw.column(at) for at in sorted({*near} - {*chosen.values()})])
     notes = list(raw.notes)
     columns = [interpret(name, column, raw, reading) for name, column in cells.items()]
     kept = _complete_rows(columns, raw, reading, notes)

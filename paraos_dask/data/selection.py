@@ -23,10 +23,12 @@ def transposed(raw: RawTable) -> RawTable:
     else:
         names = [str(row) for row in range(raw.rows)]
 
+    dtypes = {cells.dtype for cells in columns if not isinstance(cells, Text)}
+
     def row(at: int) -> Cells:
         cells = [c.labels[c.codes[at]] if isinstance(c, Text) else c[at].item() for c in columns]
         if not any(isinstance(cell, str) for cell in cells):
-            return np.array(cells)
+            return np.array(cells, dtype=np.result_type(*dtypes) if dtypes else None)
         return Text.of([cell if isinstance(cell, str) else spelled(cell, raw.decimal) for cell in cells])
 
     return replace(
@@ -36,7 +38,7 @@ def transposed(raw: RawTable) -> RawTable:
         column=row,
         place=lambda at: f"sample {samples[at]!r}",
         notes=notes,
-        row_names=None,
+        row_names=lambda: Text.of(samples),
         index=None,
     )
 

@@ -18,7 +18,7 @@ from typing import Any
 from ..extras import require
 from .delimited import read_delimited
 from .layout import find_layout, from_records, without_arities
-from .names import listed
+from .names import as_texts, listed
 from .options import Reading
 from .raw import RawTable, spelled
 
@@ -64,8 +64,8 @@ def _read_path(path: Path, reading: Reading) -> RawTable:
             return _read_stream(file, reading)
     _refuse(reading, "text files", "sheet")
     opened = partial(opener, path, "rt", encoding=reading.encoding)
-    raw = read_delimited(opened, reading, None if suffix in OPENERS else path)
     is_dat = (Path(path.stem).suffix if suffix in OPENERS else suffix).lower() == ".dat"
+    raw = read_delimited(opened, reading, None if suffix in OPENERS else path, is_dat)
     return without_arities(raw) if is_dat else raw
 
 
@@ -95,7 +95,19 @@ def _read_parquet(path: Path, reading: Reading) -> RawTable:
         frame = pd.read_parquet(path)
     except ValueError as error:
         raise ValueError(f"{str(path)!r} is not a sound Parquet file: {error}") from None
-    return _read_frame(frame, reading)
+    # pandas turns some of the file's columns into an index. Only those that label rows are no variables.
+    labels, named = [], {*as_texts(reading.columns), *as_texts(reading.drop)}
+    for name in [] if reading.transpose else frame.index.names[::-1]:
+        if name is not None and name not in frame.columns:
+            values = frame.index.get_level_values(frame.index.names.index(name))
+            if values.is_unique and values.dtype.kind != "f" and str(name) not in named:
+                labels.append(name)
+            else:
+                frame.insert(0, name, values)
+    raw = _read_frame(frame, reading)
+    if labels:
+        raw.notes.append(f"Took the index {listed(labels)} for row names. To use it, name it in columns=.")
+    return raw
 
 
 def _read_excel(path: Path, reading: Reading) -> RawTable:

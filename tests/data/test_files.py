@@ -193,6 +193,35 @@ def test_parquet(tmp_path, monkeypatch):
         read(tmp_path / "t.parquet")
 
 
+def test_the_named_index_of_a_parquet_file(tmp_path):
+    path = tmp_path / "t.parquet"
+    for index in (["cover", "stage"], ["cover"], ["price"]):
+        FRAME.set_index(index).to_parquet(path)
+        assert decoded(read(path)) == expected(FRAME)
+    FRAME.set_axis(pd.Index(np.arange(60) ** 2, name="id")).to_parquet(path)
+    assert decoded(read(path)) == decoded(read(path, drop="id")) == expected(FRAME)
+    assert "'id' for row names" in read(path).notes[0]
+    assert read(path, columns=["id", "mass"]).names == ("id", "mass")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "Float32", "float32[pyarrow]", "float64"])
+def test_na_is_compared_at_the_precision_of_its_column(tmp_path, dtype):
+    frame = FRAME[["mass", "price"]].copy()
+    frame.loc[7, "mass"] = -99.9
+    frame = frame.astype(dtype)
+    frame.to_parquet(tmp_path / "t.parquet")
+    for data, transpose in ((frame, False), (tmp_path / "t.parquet", False), (frame.T, True)):
+        table = read(data, na=["-99.9", "1e300"], missing="drop", transpose=transpose)
+        assert np.flatnonzero(~table.kept).tolist() == [7]
+        assert table.columns[0].dtype == np.float64
+
+
+def test_a_late_leading_zero_is_merged_unless_its_column_is_named(read_text):
+    text = "a,b\n" + "1,x\n2,y\n" * 50 + "01,x\n"
+    assert read_text(text).levels[0] == ("1", "2")
+    assert read_text(text, discrete="a").levels[0] == ("01", "1", "2")
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [

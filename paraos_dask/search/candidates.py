@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..lattice.subsets import members, restrict
+from ..lattice.subsets import members, restrict, subset_of
 from .spreading import spread
 
 _MANY = 1 << 16
@@ -73,8 +73,8 @@ class Candidates(NamedTuple):
         return np.maximum.reduceat(self.gains, self.start[:-1])
 
     def choose(self, order: Sequence[int]) -> list[int]:
-        """Definition 2: each variable's best parent set among those before it in the order."""
-        parents, later = [0] * self.variables, np.int64(-1)
+        """Definition 2: each variable's best parents among those before it, or not in the order at all."""
+        parents, later = [0] * self.variables, np.int64(subset_of(order))
         for variable in order:
             masks, gains = self.of(variable)
             parents[variable] = int(masks[np.argmax(np.where(masks & later, -1, gains))])

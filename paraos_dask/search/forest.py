@@ -79,7 +79,8 @@ def plant(candidates: Candidates, stop: np.ndarray | None = None, threads: int =
 
     def grow(variable: int) -> None:
         if stop is None or not stop[0]:
-            _arrange(*(array.copy() for array in ranked.of(variable)), nodes, ranked.start[variable])
+            masks, gains = ranked.of(variable)
+            _arrange(masks.copy(), gains.copy(), nodes, ranked.start[variable])
 
     spread(grow, range(ranked.variables), ranked.worth(threads))
     return Forest(ranked.start, nodes)

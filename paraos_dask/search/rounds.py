@@ -5,7 +5,6 @@ beam left out could win, that sweep was the whole Q-phase. Otherwise the next ro
 many blocks, starts from a better network, tighter bounds and fewer candidates.
 """
 
-from collections.abc import Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from .candidates import Candidates
 from .dense import SECONDS_PER_FAMILY
 from .forest import plant, undominated
 from .grouping import affinity, groupings
+from .merging import merged_grouping
 from .spreading import spread
 from .thin import Guide, States, root_state, solve_thin, thin_seconds
 
@@ -25,6 +25,7 @@ CANDIDATE_BYTES = 110  # while a round sorts, projects and plants them
 _SECONDS_PER_CANDIDATE = 1.5e-7
 _WORTH = 0.3  # a round may cost this share of the sweep that it tries to avoid
 _LP_CANDIDATES = 200_000
+_MERGING_CANDIDATES = 50_000
 _WIDEST = 1 << 18
 _SMALL_TABLE_BITS = 15  # such a table is done before a thread has started
 
@@ -34,15 +35,17 @@ class Effort(NamedTuple):
     estimates: int
     beam: int
     lp_seconds: float = 0.0
+    merging: bool = False  # whether one of the estimates has the dearer kind of grouping
 
 
 LADDER = (
     Effort(13, 2, 1 << 7),
     Effort(17, 2, 1 << 10),
     Effort(20, 2, 1 << 13, 0.3),
-    Effort(22, 3, 1 << 16, 3.0),
-    Effort(24, 3, 1 << 18, 20.0),
+    Effort(22, 3, 1 << 16, 3.0, True),
+    Effort(24, 3, 1 << 18, 20.0, True),
 )
+_GLANCE = Effort(13, 1, 1 << 8)
 
 
 class Findings(NamedTuple):
@@ -129,6 +132,17 @@ def _undecided(states: States, variables: int) -> np.ndarray:
     return (holds * (1 - holds / counts[:, None])).sum(axis=0)
 
 
+def _groupings(candidates: Candidates, effort: Effort, stop: np.ndarray) -> list[list[list[int]]]:
+    def search(part: Candidates) -> tuple[np.ndarray, int]:
+        found = advance(Findings.at_first(part), _GLANCE, stop)
+        return found.order, found.gain
+
+    size, weights = min(effort.table_bits, candidates.variables), affinity(candidates)
+    merging = effort.merging and len(candidates.masks) < _MERGING_CANDIDATES
+    found = groupings(weights, size, effort.estimates - merging)
+    return [merged_grouping(candidates, weights, size, search, stop), *found] if merging else found
+
+
 def _estimates(
     candidates: Candidates,
     effort: Effort,
@@ -138,15 +152,15 @@ def _estimates(
     threads: int,
 ) -> list[Estimate]:
     """For each grouping, plain tables and, given duals, charged ones: neither is always the tighter."""
-    size, plans, jobs = min(effort.table_bits, candidates.variables), [], []
-    for groups in groupings(affinity(candidates), size, effort.estimates):
+    plans, jobs = [], []
+    for groups in _groupings(candidates, effort, stop):
         for charges in (0 * duals, duals)[: 1 + bool(len(duals))]:
             for group in groups:  # its table bans the cycles within it, so only other clusters are charged
                 charges = np.where(clusters & ~subset_of(group), charges, 0)
             charged = paid(candidates, clusters, charges).by_gain(threads)
             plans.append((groups, charges))
             jobs += [(charged, group) for group in groups]
-    threads = threads if size > _SMALL_TABLE_BITS else candidates.worth(threads)
+    threads = threads if effort.table_bits > _SMALL_TABLE_BITS else candidates.worth(threads)
     tables = iter(spread(lambda job: pattern_table(*job, stop), jobs, threads))
     return [Estimate(groups, [next(tables) for _ in groups], charges) for groups, charges in plans]
 
@@ -175,7 +189,7 @@ def _beam_search(
         ceiling = min(ceiling, max(swept.dropped, gain))
         if ceiling <= gain:
             break
-        if beam == beams[-1] and 3 * len(states.subsets) < widest * variables:
+        if beam == beams[-1] and 5 * len(states.subsets) < widest * variables:
             beams.append(4 * beam)  # it was full at few sizes, so a wider one is cheap, and may be the proof
     return Findings(candidates, order, gain, ceiling, known.clusters, bounds, _undecided(states, variables))
 

@@ -65,7 +65,7 @@ def test_rounds_bracket_the_optimum_and_close_on_it(lp_seconds, wide):
         candidates = widened(families, seed)[0] if wide else as_candidates(families)
         optimum, found = reference.plain_dp(families), Findings.at_first(candidates)
         for table_bits, estimates, beam in ((1, 1, 1), (3, 2, 2), (4, 2, 1 << 12)):
-            found = advance(found, Effort(table_bits, estimates, beam, lp_seconds), GO)
+            found = advance(found, Effort(table_bits, estimates, beam, lp_seconds, merging=seed < 4), GO)
             assert found.gain <= gain_of(candidates, found.order) <= optimum <= found.ceiling
         assert found.proven and found.gain == optimum
 

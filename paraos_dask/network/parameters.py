@@ -4,12 +4,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from ..data.names import listed
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Configuration = tuple[str, ...]  # one level of each discrete parent
 
@@ -40,7 +42,7 @@ class ProbabilityTable:
                 raise ValueError(f"{name!r} has no level {chosen[name]!r}. Its levels are {listed(levels)}.")
         return dict(zip(self.levels, self._row(tuple(chosen[name] for name in self.parents)), strict=True))
 
-    def to_frame(self, *, unseen: bool = False) -> pd.DataFrame:
+    def to_frame(self, *, unseen: bool = False) -> "pd.DataFrame":
         """A row of probabilities for each configuration that occurs, or with `unseen`, for every one."""
         rows = math.prod(map(len, self.parents.values())) if unseen else len(self.counts)
         if rows * len(self.levels) > MOST_CELLS:
@@ -50,11 +52,8 @@ class ProbabilityTable:
                 "full table, or lower max_parents."
             )
         configurations = list(product(*self.parents.values()) if unseen else self.counts)
-        return pd.DataFrame(
-            [self._row(configuration) for configuration in configurations],
-            index=_index(configurations, tuple(self.parents)),
-            columns=pd.Index(self.levels, name=self.variable),
-        )
+        table = {configuration: self._row(configuration) for configuration in configurations}
+        return _frame(self.variable, tuple(self.parents), self.levels, table)
 
     def _row(self, configuration: Configuration) -> list[float]:
         counts = self.counts.get(configuration)
@@ -99,14 +98,12 @@ class LinearModel:
     def std(self) -> float:
         return self._only().std
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self) -> "pd.DataFrame":
         """A row for each regression: (intercept), a slope for each continuous parent, (std) and (rows)."""
-        fits = list(self.regressions.values())
-        return pd.DataFrame(
-            [(fit.intercept, *fit.coefficients.values(), fit.std, fit.rows) for fit in fits],
-            index=_index(list(self.regressions), self.discrete_parents),
-            columns=pd.Index(["(intercept)", *fits[0].coefficients, "(std)", "(rows)"], name=self.variable),
-        )
+        fits = self.regressions
+        columns = "(intercept)", *next(iter(fits.values())).coefficients, "(std)", "(rows)"
+        rows = {key: (f.intercept, *f.coefficients.values(), f.std, f.rows) for key, f in fits.items()}
+        return _frame(self.variable, self.discrete_parents, columns, rows)
 
     def _only(self) -> Regression:
         if self.discrete_parents:
@@ -158,5 +155,10 @@ class AdditiveModel:
 Parameters = ProbabilityTable | LinearModel | AdditiveModel
 
 
-def _index(configurations: list[Configuration], names: tuple[str, ...]) -> pd.Index | None:
-    return pd.MultiIndex.from_tuples(configurations, names=names) if names else None
+def _frame(
+    variable: str, parents: tuple[str, ...], columns: tuple[str, ...], rows: Mapping[Configuration, Any]
+) -> "pd.DataFrame":
+    import pandas as pd  # slow to import, and a command that prints a network never needs it
+
+    index = pd.MultiIndex.from_tuples(list(rows), names=parents) if parents else None
+    return pd.DataFrame(list(rows.values()), index=index, columns=pd.Index(columns, name=variable))

@@ -80,7 +80,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     rows: list[Row] = []
     for score, variables in jobs.items():
         (one, first), (two, second) = runs[score, 1], runs[score, 2]
-        busy = second.report[["compute_seconds", "store_seconds"]].to_numpy().sum()
+        alone, busy = (
+            n.report[["compute_seconds", "store_seconds"]].to_numpy().sum() for n in (first, second)
+        )
         rows.append(
             {
                 "Score": score,
@@ -89,6 +91,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 "Two workers (s)": two,
                 "Efficiency": one / two / 2,
                 "Share of time in tasks": busy / two / 2,
+                "Task time, two over one": busy / alone,
                 "Same edges": "yes" if first.edges == second.edges else "NO",
             }
         )

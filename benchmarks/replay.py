@@ -91,6 +91,9 @@ class Replay:
         self._charge("read", _size(self.objects[key]))
         return self.objects[key]
 
+    def hold(self, key: str, sections: Any) -> int:
+        return 0
+
     def write(self, key: str, sections: Any, chunk_words: int = 0) -> int:
         self._charge("write", _size(sections))
         self.objects[key] = sections
@@ -180,8 +183,8 @@ class Replay:
         return Receipt(summary, seconds=sum(seconds), written={task.key: size}), earlier
 
     def _bound(self, task: Task, sharers: int) -> tuple[Receipt, list[str]]:
-        previous, *settings = task.arguments
-        name = previous.split("-")[0], *settings
+        previous, effort, _, *settings = task.arguments
+        name = previous.split("-")[0], effort, *settings
         if name not in self.rounds:
             self.rounds[name] = timed(Call(task), self.site)[0], self.objects[task.key]
         seconds, self.objects[task.key] = self.rounds[name]

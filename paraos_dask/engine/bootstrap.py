@@ -4,7 +4,7 @@ Resamples are independent, so each is searched from end to end inside one task, 
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -21,7 +21,6 @@ from .running import Running
 from .store import Sections, Store
 from .tasks import Call, Receipt, Site, Task, Workspace
 
-_SMALL_BYTES = 1 << 18
 _SPILL_SHARE = 8  # of a task's memory, beyond which its store goes to disk
 
 
@@ -64,29 +63,10 @@ class _ResampleScores(LocalScores):
 
 
 class _Scratch(Store):
-    """The store of one resample's search. No other task reads it, so small objects skip Zarr."""
-
-    def __init__(self, memory: int) -> None:
-        super().__init__(None, memory)
-        self._small: dict[str, Sections] = {}
+    """The store of one resample's search. No other task reads it, so its objects need no packing."""
 
     def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
-        size = sum(array.nbytes for array in sections.values())
-        if size > _SMALL_BYTES:
-            return super().write(key, sections, chunk_words)
-        self._small[key] = {name: array.copy() for name, array in sections.items()}
-        return size
-
-    def read(self, key: str, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
-        if key not in self._small:
-            return super().read(key, names)
-        return {
-            name: self._small[key][name].copy() for name in (self._small[key] if names is None else names)
-        }
-
-    def drop(self, key: str) -> None:
-        if self._small.pop(key, None) is None:
-            super().drop(key)
+        return self.hold(key, sections) or super().write(key, sections, chunk_words)
 
 
 class _Inline:
@@ -113,7 +93,7 @@ class _Inline:
 
 def _optimum(outer: Site, problem: Problem, options: Running) -> list[int]:
     """Each variable's parents. The search shares the outer run's stop flag and memory, and so its limits."""
-    with closing(_Scratch(outer.memory // outer.threads // _SPILL_SHARE)) as store:
+    with closing(_Scratch(None, outer.memory // outer.threads // _SPILL_SHARE)) as store:
         site = Site(_ResampleScores(problem), store, outer.memory, outer.threads)
         site.stop = outer.stop
         masks = Search(Run(site, _Inline(site), options)).solve()  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """Limits on time, memory and disk, and how much the machine has."""
 
 import errno
+import functools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -47,16 +48,22 @@ def memory_in_use() -> int:
     return int(psutil.Process().memory_info().rss)
 
 
-def _cgroup_values(*names: str) -> list[list[str]]:
-    """The words of each such control file, in this process's cgroups and those above them."""
+@functools.cache
+def _cgroup_files(*names: str) -> list[Path]:
+    """Each such control file, in this process's cgroups and those above them."""
     listing = Path("/proc/self/cgroup")
-    values = []
+    found: list[Path] = []
     for line in listing.read_text().splitlines() if listing.exists() else []:
         _, controller, group = line.split(":", 2)
         if controller in ("", "memory"):
             for folder in (Path(group), *Path(group).parents):
                 files = (Path("/sys/fs/cgroup", controller, *folder.parts[1:], name) for name in names)
-                values += [file.read_text().split() for file in files if file.exists()]
+                found += filter(Path.exists, files)
+    return found
+
+
+def _cgroup_values(*names: str) -> list[list[str]]:
+    values = (file.read_text().split() for file in _cgroup_files(*names))
     return [words for words in values if words[0] != "max"]
 
 

@@ -79,7 +79,11 @@ class Run:
         """An object for many tasks to read, built unless the store has it."""
         if not self.has(key):
             self.site.cache[key] = sections = build()
-            self.write(key, sections)
+            self.site.check()
+            if size := self.site.store.hold(key, sections):
+                self._note(Receipt(written={key: size}))
+            else:
+                self.write(key, sections)
         return Workspace(self.site).shared(key)
 
     def forget_shared(self) -> None:

@@ -49,6 +49,10 @@ def _bytes(array: np.ndarray) -> np.ndarray:
     return array.reshape(-1).view(np.uint8)
 
 
+def _size(sections: Sections) -> int:
+    return sum(array.nbytes for array in sections.values())
+
+
 def _words(dtype: str, shape: list[int]) -> int:
     return -(-np.dtype(dtype).itemsize * math.prod(shape) // 8)
 
@@ -60,10 +64,12 @@ class Store:
         self.folder = folder
         self._memory_left = memory
         self._in_memory: dict[str, tuple[zarr.Array, Any]] = {}  # kept open, with their layouts
+        self._held: dict[str, Sections] = {}
         self._overflow: list[tempfile.TemporaryDirectory[str]] = []
 
     def close(self) -> None:
         self._in_memory.clear()
+        self._held.clear()
         for folder in self._overflow:
             folder.cleanup()
 
@@ -77,9 +83,20 @@ class Store:
         return sizes
 
     def exists(self, key: str) -> bool:
-        return key in self._in_memory or (
-            self.folder is not None and (self.folder / key / "zarr.json").exists()
+        return (
+            key in self._in_memory
+            or key in self._held
+            or (self.folder is not None and (self.folder / key / "zarr.json").exists())
         )
+
+    def hold(self, key: str, sections: Sections) -> int:
+        """Keep arrays that nobody will change as they are, and return their bytes; 0 if memory is short."""
+        size = _size(sections)
+        if size >= self._memory_left:
+            return 0
+        self._held[key] = {name: np.require(array, requirements="C") for name, array in sections.items()}
+        self._memory_left -= size
+        return size
 
     def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
         """Store the arrays and return their bytes. Equal first sections suit chunks of their size."""
@@ -108,6 +125,8 @@ class Store:
 
     def read(self, key: str, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """The named sections, or all. Raises Damaged unless each is exactly what was written."""
+        if key in self._held:
+            return {name: self._held[key][name] for name in (self._held[key] if names is None else names)}
         try:
             array, layout = self._in_memory.get(key) or self._open(key)
             found = {}
@@ -127,7 +146,9 @@ class Store:
             raise Damaged(key) from error
 
     def drop(self, key: str) -> None:
-        if key in self._in_memory:
+        if key in self._held:
+            self._memory_left += _size(self._held.pop(key))
+        elif key in self._in_memory:
             self._memory_left += self._in_memory.pop(key)[0].nbytes
         elif self.folder:
             (self.folder / key / "zarr.json").unlink(missing_ok=True)

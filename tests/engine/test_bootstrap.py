@@ -50,7 +50,7 @@ def test_each_resample_gets_the_network_that_learn_gives_it(score, kind, options
 def test_large_objects_of_a_search_go_through_the_store(monkeypatch):
     frame = table("discrete", 6, 80, 1)
     expected = optima(frame, 2, block_bits=3)
-    monkeypatch.setattr(engine, "_SMALL_BYTES", 64)
+    monkeypatch.setattr(engine, "_SPILL_SHARE", 1 << 62)
     assert optima(frame, 2, block_bits=3) == expected
 
 

@@ -22,11 +22,14 @@ TABLES = {
 
 
 def seconds(data: Any, score: str, threads: int | None) -> tuple[float, float]:
-    """Wall-clock and CPU time, after a small run that loads the kernels."""
-    learn(data, score, max_parents=1, progress=False)
-    wall, cpu = time.perf_counter(), time.process_time()
-    learn(data, score, threads=threads, progress=False)
-    return time.perf_counter() - wall, time.process_time() - cpu
+    """Wall-clock and CPU time of the better of two calls, since the first may load kernels."""
+
+    def call() -> tuple[float, float]:
+        wall, cpu = time.perf_counter(), time.process_time()
+        learn(data, score, threads=threads, progress=False)
+        return time.perf_counter() - wall, time.process_time() - cpu
+
+    return min(call(), call())
 
 
 def report(table: str, times: dict[str, tuple[float, float]], against: Sequence[str]) -> None:

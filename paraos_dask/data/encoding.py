@@ -32,7 +32,8 @@ def as_numbers(column: Column, raw: RawTable) -> np.ndarray:
             f"Column {column.name!r} must hold numbers, but has {cell!r} on {raw.place(row)}. {advice}"
         )
     _check_finite(column, raw)
-    return np.array(column.per_row(column.numbers), dtype=np.float64)  # a copy, whatever the user does later
+    numbers = column.per_row(column.numbers)  # if the user holds these, they may change them later
+    return np.require(numbers, np.float64, "CW") if raw.from_file else np.array(numbers, np.float64)
 
 
 def as_levels(column: Column, raw: RawTable, reading: Reading, verbatim: bool, notes: list[str]) -> Encoded:

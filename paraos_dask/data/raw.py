@@ -1,7 +1,9 @@
 """A table as its source gives it: named columns of cells, not yet interpreted."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -17,8 +19,9 @@ class Text:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Text":
-        index = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-        return cls(list(index), np.fromiter(map(index.__getitem__, cells), np.intp, len(cells)))
+        index: defaultdict[str, int] = defaultdict(count().__next__)
+        codes = np.fromiter(map(index.__getitem__, cells), np.intp, len(cells))
+        return cls(list(index), codes)
 
 
 Cells = Text | np.ndarray  # in an array of numbers, NaN is missing

@@ -1,7 +1,7 @@
 """The parallel efficiency of two worker processes against one, and what a task costs the scheduler.
 
 Starting the cluster and compiling or loading the kernels are left out: each cluster first solves a small
-table. Everything else in the call to `learn` counts. It needs two idle cores, and about four minutes.
+table. Everything else in the call to `learn` counts. It needs two idle cores, and about six minutes.
 """
 
 import statistics
@@ -66,7 +66,7 @@ def scheduler_costs(client: Any, tasks: int) -> dict[str, float]:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser(__doc__)
     parser.add_argument("--bnrc", type=int, default=24, metavar="VARIABLES", help="default: 24")
-    parser.add_argument("--bdeu", type=int, default=31, metavar="VARIABLES", help="default: 31")
+    parser.add_argument("--bdeu", type=int, default=32, metavar="VARIABLES", help="default: 32")
     options = parser.parse_args(arguments)
     jobs = {"bnrc": 9, "bdeu": 12} if options.quick else {"bnrc": options.bnrc, "bdeu": options.bdeu}
     runs = {}

@@ -18,7 +18,7 @@ from .driver import Search
 from .limits import Limit
 from .run import Run, start_run
 from .running import Running
-from .store import Sections, Store
+from .store import Store
 from .tasks import Call, Receipt, Site, Task, Workspace
 
 _SPILL_SHARE = 8  # of a task's memory, beyond which its store goes to disk
@@ -62,13 +62,6 @@ class _ResampleScores(LocalScores):
         return super().family(child)
 
 
-class _Scratch(Store):
-    """The store of one resample's search. No other task reads it, so its objects need no packing."""
-
-    def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
-        return self.hold(key, sections) or super().write(key, sections, chunk_words)
-
-
 class _Inline:
     """A place that runs each level in the calling task's own thread."""
 
@@ -93,7 +86,7 @@ class _Inline:
 
 def _optimum(outer: Site, problem: Problem, options: Running) -> list[int]:
     """Each variable's parents. The search shares the outer run's stop flag and memory, and so its limits."""
-    with closing(_Scratch(None, outer.memory // outer.threads // _SPILL_SHARE)) as store:
+    with closing(Store(None, outer.memory // outer.threads // _SPILL_SHARE)) as store:
         site = Site(_ResampleScores(problem), store, outer.memory, outer.threads)
         site.stop = outer.stop
         masks = Search(Run(site, _Inline(site), options)).solve()  # type: ignore[arg-type]

@@ -54,6 +54,8 @@ def _round(
     found = advance(known, effort, space.site.stop, min(space.site.threads, cores))
     space.receipt.items = len(found.candidates.masks)
     sweep_follows = insist if found.proven else last
+    if found.proven and not insist:  # only the order is needed now
+        found = found._replace(candidates=found.candidates.where(np.zeros(space.receipt.items, bool)))
     space.write(key, _pack(found if sweep_follows else found._replace(bounds=None)))
 
 

@@ -22,6 +22,7 @@ from .limits import Limit, disk_as_limit
 Sections = Mapping[str, np.ndarray]
 
 _CHUNK_WORDS = 1 << 19
+_SMALL_BYTES = 1 << 18  # in memory, Zarr's calls would cost more than computing such an object does
 _DISK_RESERVE = 256 << 20
 
 
@@ -51,6 +52,10 @@ def _bytes(array: np.ndarray) -> np.ndarray:
 
 def _size(sections: Sections) -> int:
     return sum(array.nbytes for array in sections.values())
+
+
+def _copied(sections: Sections) -> dict[str, np.ndarray]:
+    return {name: array.copy() for name, array in sections.items()}
 
 
 def _words(dtype: str, shape: list[int]) -> int:
@@ -100,6 +105,8 @@ class Store:
 
     def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
         """Store the arrays and return their bytes. Equal first sections suit chunks of their size."""
+        if _size(sections) < _SMALL_BYTES and (size := self.hold(key, _copied(sections))):
+            return size
         arrays = {name: np.require(array, requirements="C") for name, array in sections.items()}
         layout: dict[str, Any] = {}
         end = 0
@@ -126,7 +133,8 @@ class Store:
     def read(self, key: str, names: Iterable[str] | None = None) -> dict[str, np.ndarray]:
         """The named sections, or all. Raises Damaged unless each is exactly what was written."""
         if key in self._held:
-            return {name: self._held[key][name] for name in (self._held[key] if names is None else names)}
+            held = {name: self._held[key][name] for name in (self._held[key] if names is None else names)}
+            return _copied(held) if _size(held) < _SMALL_BYTES else held
         try:
             array, layout = self._in_memory.get(key) or self._open(key)
             found = {}

@@ -63,15 +63,16 @@ def test_only_a_store_in_memory_holds_arrays_as_they_are_and_only_while_they_fit
     sections, store = {"a": np.arange(100)}, Store(None, 1000)
     assert not Store(tmp_path).hold("first", sections)
     assert [store.hold(key, sections) for key in ("first", "second")] == [800, 0]
-    assert store.read("first")["a"] is sections["a"]
+    np.testing.assert_equal(store.read("first"), sections)
     assert not store.exists("second")
     store.drop("first")
     assert not store.exists("first")
     assert store.hold("second", sections)
 
 
-def test_objects_are_plain_zarr_arrays_and_read_back_in_part(tmp_path):
-    for store in (Store(None, 1000), Store(tmp_path)):
+def test_objects_are_plain_zarr_arrays_and_read_back_in_part(tmp_path, monkeypatch):
+    for store, small in ((Store(None, 1000), 1000), (Store(None, 1000), 0), (Store(tmp_path), 1000)):
+        monkeypatch.setattr("paraos_dask.engine.store._SMALL_BYTES", small)
         store.write("a", SECTIONS, chunk_words=4)
         for names in (None, ["odd"], ["none"], ["odd", "zeros"]):
             np.testing.assert_equal(

@@ -5,6 +5,7 @@ beam left out could win, that sweep was the whole Q-phase. Otherwise the next ro
 many blocks, starts from a better network, tighter bounds and fewer candidates.
 """
 
+import time
 from functools import reduce
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from .spreading import spread
 from .thin import Guide, States, root_state, solve_thin, thin_seconds
 
 CANDIDATE_BYTES = 110  # while a round sorts, projects and plants them
-_SECONDS_PER_CANDIDATE = 1.5e-7
+_SECONDS_PER_CANDIDATE = 3e-7
 _WORTH = 0.3  # a round may cost this share of the sweep that it tries to avoid
 _LP_CANDIDATES = 200_000
 _MERGING_CANDIDATES = 50_000
@@ -180,6 +181,7 @@ def _beam_search(
         candidates = _without_hopeless(candidates, estimates, known.clusters, gain)
         if forest is None or len(candidates.masks) < 0.9 * len(forest.nodes):
             forest = plant(candidates, stop, threads)
+        start = time.perf_counter()
         swept = solve_thin(Guide(forest, bounds, gain), root_state(), -1, 1 << 62, beam, stop, threads)
         if swept is None:
             return known
@@ -189,6 +191,10 @@ def _beam_search(
         ceiling = min(ceiling, max(swept.dropped, gain))
         if ceiling <= gain:
             break
+        spent = threads * (time.perf_counter() - start)
+        if len(candidates.masks) > _LP_CANDIDATES and spent > max(_WORTH * dense_seconds(variables), 10):
+            # So weak a bound makes each search of a tree long, and a sweep without it is the cheaper.
+            return Findings(candidates, order, gain, ceiling, known.clusters)
         if beam == beams[-1] and 5 * len(states.subsets) < widest * variables:
             beams.append(4 * beam)  # it was full at few sizes, so a wider one is cheap, and may be the proof
     return Findings(candidates, order, gain, ceiling, known.clusters, bounds, _undecided(states, variables))

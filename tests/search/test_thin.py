@@ -1,3 +1,6 @@
+import itertools
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -84,3 +87,16 @@ def test_threads_and_batches_change_nothing_that_a_round_finds(seed, monkeypatch
     monkeypatch.setattr("paraos_dask.search.thin._SHARE_SECONDS", 1e-9)
     monkeypatch.setattr("paraos_dask.search.candidates._MANY", 0)
     np.testing.assert_equal(advance(start, Effort(3, 2, 8), GO, threads=3), alone)
+
+
+def test_a_round_that_outlasts_its_worth_leaves_the_sweep_no_bounds(monkeypatch):
+    families = random_families(0, 10, 200)
+    monkeypatch.setattr("paraos_dask.search.rounds._LP_CANDIDATES", 0)
+    monkeypatch.setattr(
+        "paraos_dask.search.rounds.time", SimpleNamespace(perf_counter=itertools.count(0, 60).__next__)
+    )
+    found = advance(Findings.at_first(as_candidates(families)), Effort(1, 1, 1), GO)
+    assert found.bounds is None
+    assert (
+        found.gain == gain_of(found.candidates, found.order) <= reference.plain_dp(families) <= found.ceiling
+    )

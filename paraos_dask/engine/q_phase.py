@@ -142,8 +142,8 @@ class OrderSearch:
             run.progress.begin("Bounding", len(efforts) + 1.0)
             run.progress.done = 1.0
             run.share(key, lambda: _pack(self.found))
-        for number, (table_bits, estimates, beam, lp_seconds, merging) in enumerate(efforts):
-            effort = Effort(int(table_bits), int(estimates), int(beam), lp_seconds, bool(merging))
+        for number, (table_bits, estimates, beam, lp_seconds) in enumerate(efforts):
+            effort = Effort(int(table_bits), int(estimates), int(beam), lp_seconds)
             previous, key = key, run.key(f"{self.name}.round{number}.0")
             run.progress.label = f"Bounding, round {number + 1} of at most {len(efforts)}"
             arguments = previous, effort, run.place.cores(), insist, number + 1 == len(efforts)

@@ -26,7 +26,9 @@ CANDIDATE_BYTES = 110  # while a round sorts, projects and plants them
 _SECONDS_PER_CANDIDATE = 3e-7
 _WORTH = 0.3  # a round may cost this share of the sweep that it tries to avoid
 _LP_CANDIDATES = 200_000
+_MERGING_BITS = 22  # from here a round is long enough to pay for the dearer kind of grouping
 _MERGING_CANDIDATES = 50_000
+_PATIENCE_SECONDS = 10.0  # longer than compiling takes
 _WIDEST = 1 << 18
 _SMALL_TABLE_BITS = 15  # such a table is done before a thread has started
 
@@ -36,15 +38,14 @@ class Effort(NamedTuple):
     estimates: int
     beam: int
     lp_seconds: float = 0.0
-    merging: bool = False  # whether one of the estimates has the dearer kind of grouping
 
 
 LADDER = (
     Effort(13, 2, 1 << 7),
     Effort(17, 2, 1 << 10),
     Effort(20, 2, 1 << 13, 0.3),
-    Effort(22, 3, 1 << 16, 3.0, True),
-    Effort(24, 3, 1 << 18, 20.0, True),
+    Effort(22, 3, 1 << 16, 3.0),
+    Effort(24, 3, 1 << 18, 20.0),
 )
 _GLANCE = Effort(13, 1, 1 << 8)
 
@@ -139,7 +140,7 @@ def _groupings(candidates: Candidates, effort: Effort, stop: np.ndarray) -> list
         return found.order, found.gain
 
     size, weights = min(effort.table_bits, candidates.variables), affinity(candidates)
-    merging = effort.merging and len(candidates.masks) < _MERGING_CANDIDATES
+    merging = effort.table_bits >= _MERGING_BITS and len(candidates.masks) < _MERGING_CANDIDATES
     found = groupings(weights, size, effort.estimates - merging)
     return [merged_grouping(candidates, weights, size, search, stop), *found] if merging else found
 
@@ -192,7 +193,9 @@ def _beam_search(
         if ceiling <= gain:
             break
         spent = threads * (time.perf_counter() - start)
-        if len(candidates.masks) > _LP_CANDIDATES and spent > max(_WORTH * dense_seconds(variables), 10):
+        if len(candidates.masks) > _LP_CANDIDATES and spent > max(
+            _WORTH * dense_seconds(variables), _PATIENCE_SECONDS
+        ):
             # So weak a bound makes each search of a tree long, and a sweep without it is the cheaper.
             return Findings(candidates, order, gain, ceiling, known.clusters)
         if beam == beams[-1] and 5 * len(states.subsets) < widest * variables:

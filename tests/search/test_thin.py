@@ -68,9 +68,18 @@ def test_rounds_bracket_the_optimum_and_close_on_it(lp_seconds, wide):
         candidates = widened(families, seed)[0] if wide else as_candidates(families)
         optimum, found = reference.plain_dp(families), Findings.at_first(candidates)
         for table_bits, estimates, beam in ((1, 1, 1), (3, 2, 2), (4, 2, 1 << 12)):
-            found = advance(found, Effort(table_bits, estimates, beam, lp_seconds, merging=seed < 4), GO)
+            found = advance(found, Effort(table_bits, estimates, beam, lp_seconds), GO)
             assert found.gain <= gain_of(candidates, found.order) <= optimum <= found.ceiling
         assert found.proven and found.gain == optimum
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_round_with_merged_groups_proves_the_optimum(seed, monkeypatch):
+    monkeypatch.setattr("paraos_dask.search.rounds._MERGING_BITS", 4)
+    monkeypatch.setattr("paraos_dask.search.rounds._GLANCE", Effort(3, 1, 8))
+    families = random_families(seed, 9)
+    found = advance(Findings.at_first(widened(families, seed)[0]), Effort(4, 2, 1 << 12, 1.0), GO)
+    assert found.proven and found.gain == reference.plain_dp(families)
 
 
 def test_a_round_that_is_stopped_changes_nothing():

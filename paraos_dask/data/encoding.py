@@ -33,7 +33,7 @@ def as_numbers(column: Column, raw: RawTable) -> np.ndarray:
         )
     _check_finite(column, raw)
     numbers = column.per_row(column.numbers)  # if the user holds these, they may change them later
-    return np.require(numbers, np.float64, "CW") if raw.from_file else np.array(numbers, np.float64)
+    return np.require(numbers, np.float64, ["C", "W"]) if raw.from_file else np.array(numbers, np.float64)
 
 
 def as_levels(column: Column, raw: RawTable, reading: Reading, verbatim: bool, notes: list[str]) -> Encoded:

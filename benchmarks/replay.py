@@ -20,6 +20,7 @@ from workload import Workload, timed
 from paraos_dask.engine import q_phase, run, s_phase
 from paraos_dask.engine.driver import Search
 from paraos_dask.engine.running import Running
+from paraos_dask.engine.store import size_of
 from paraos_dask.engine.sweep import Shape, sweep
 from paraos_dask.engine.tasks import Call, Receipt, Site, Task
 from paraos_dask.engine.workers import Workers
@@ -44,10 +45,6 @@ class Machine:
     def traffic(self, operation: str, size: float, sharers: int = 1, objects: int = 1) -> float:
         fixed = objects * (self.costs[operation] + CALLS[operation] * self.latency)
         return fixed + size * (self.costs["byte"] + 1 / min(self.link, self.bandwidth / sharers))
-
-
-def _size(sections: Any) -> int:
-    return sum(array.nbytes for array in sections.values())
 
 
 class Replay:
@@ -88,16 +85,16 @@ class Replay:
         return key in self.objects
 
     def read(self, key: str, names: Any = None) -> Any:
-        self._charge("read", _size(self.objects[key]))
+        self._charge("read", size_of(self.objects[key]))
         return self.objects[key]
 
     def hold(self, key: str, sections: Any) -> int:
         return 0
 
     def write(self, key: str, sections: Any, chunk_words: int = 0) -> int:
-        self._charge("write", _size(sections))
+        self._charge("write", size_of(sections))
         self.objects[key] = sections
-        return _size(sections)
+        return size_of(sections)
 
     def drop(self, key: str) -> None:
         if threading.current_thread() is threading.main_thread():
@@ -135,7 +132,7 @@ class Replay:
                 receipt, shared = model(task, sharers)
                 seconds = receipt.seconds + costs["worker"]
                 for key in set(shared) - self._held[worker]:
-                    seconds += self.machine.traffic("read", _size(self.objects[key]), sharers)
+                    seconds += self.machine.traffic("read", size_of(self.objects[key]), sharers)
                     self._held[worker].add(key)
                 seconds += sum(self.machine.traffic("write", n, sharers) for n in receipt.written.values())
                 handed = (number + 1) * costs["scheduler"]
@@ -175,7 +172,7 @@ class Replay:
             seconds.append(outputs[shard][0] + picking + self.work.prepare_seconds)
             entries.append(outputs[shard][1])
         self.objects[task.key] = packed = s_phase._pack(entries)
-        size = _size(packed)
+        size = size_of(packed)
         carried = size <= s_phase._CARRIED_BYTES
         # A partition in a receipt passes through the scheduler, which shares the driver's process.
         self.elapsed["driver"] += carried * 2 * self.machine.traffic("read", size, objects=0)
@@ -189,7 +186,7 @@ class Replay:
             self.rounds[name] = timed(Call(task), self.site)[0], self.objects[task.key]
         seconds, self.objects[task.key] = self.rounds[name]
         self.useful += seconds
-        return Receipt(seconds=seconds, written={task.key: _size(self.objects[task.key])}), [previous]
+        return Receipt(seconds=seconds, written={task.key: size_of(self.objects[task.key])}), [previous]
 
     def _order(self, task: Task, sharers: int) -> tuple[Receipt, list[str]]:
         q_key, high, blocks, inputs = task.arguments

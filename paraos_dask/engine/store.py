@@ -50,7 +50,7 @@ def _bytes(array: np.ndarray) -> np.ndarray:
     return array.reshape(-1).view(np.uint8)
 
 
-def _size(sections: Sections) -> int:
+def size_of(sections: Sections) -> int:
     return sum(array.nbytes for array in sections.values())
 
 
@@ -96,7 +96,7 @@ class Store:
 
     def hold(self, key: str, sections: Sections) -> int:
         """Keep arrays that nobody will change as they are, and return their bytes; 0 if memory is short."""
-        size = _size(sections)
+        size = size_of(sections)
         if size >= self._memory_left:
             return 0
         self._held[key] = {name: np.require(array, requirements="C") for name, array in sections.items()}
@@ -105,7 +105,7 @@ class Store:
 
     def write(self, key: str, sections: Sections, chunk_words: int = 0) -> int:
         """Store the arrays and return their bytes. Equal first sections suit chunks of their size."""
-        if _size(sections) < _SMALL_BYTES and (size := self.hold(key, _copied(sections))):
+        if size_of(sections) < _SMALL_BYTES and (size := self.hold(key, _copied(sections))):
             return size
         arrays = {name: np.require(array, requirements="C") for name, array in sections.items()}
         layout: dict[str, Any] = {}
@@ -134,7 +134,7 @@ class Store:
         """The named sections, or all. Raises Damaged unless each is exactly what was written."""
         if key in self._held:
             held = {name: self._held[key][name] for name in (self._held[key] if names is None else names)}
-            return _copied(held) if _size(held) < _SMALL_BYTES else held
+            return _copied(held) if size_of(held) < _SMALL_BYTES else held
         try:
             array, layout = self._in_memory.get(key) or self._open(key)
             found = {}
@@ -155,7 +155,7 @@ class Store:
 
     def drop(self, key: str) -> None:
         if key in self._held:
-            self._memory_left += _size(self._held.pop(key))
+            self._memory_left += size_of(self._held.pop(key))
         elif key in self._in_memory:
             self._memory_left += self._in_memory.pop(key)[0].nbytes
         elif self.folder:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..scores.families import LocalScores
 from .limits import Limit, memory_in_use
-from .store import Sections, Store
+from .store import Sections, Store, size_of
 
 Value = TypeVar("Value")
 
@@ -71,7 +71,7 @@ class Workspace:
         start = time.perf_counter()
         sections = self.site.store.read(key, names)
         self.receipt.store_seconds += time.perf_counter() - start
-        self.receipt.bytes_read += sum(array.nbytes for array in sections.values())
+        self.receipt.bytes_read += size_of(sections)
         return sections
 
     def shared(self, key: str) -> dict[str, np.ndarray]:
@@ -80,7 +80,7 @@ class Workspace:
 
     def write(self, key: str, sections: Sections, chunk_words: int = 0) -> None:
         self.site.check()  # a stopped kernel leaves partial results
-        self.site.reserve(2 * sum(array.nbytes for array in sections.values()))
+        self.site.reserve(2 * size_of(sections))
         start = time.perf_counter()
         self.receipt.written[key] = self.site.store.write(key, sections, chunk_words)
         self.receipt.store_seconds += time.perf_counter() - start

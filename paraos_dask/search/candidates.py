@@ -55,8 +55,8 @@ class Candidates(NamedTuple):
             return self
         return self._sorted(-self.gains, threads)
 
-    def by_mask(self, threads: int = 1) -> "Candidates":
-        return self._sorted(self.masks, threads)
+    def by_mask(self) -> "Candidates":
+        return self._sorted(self.masks, 1)
 
     def _sorted(self, keys: np.ndarray, threads: int) -> "Candidates":
         result = Candidates(self.start, *np.empty((2, len(keys)), np.int64))
